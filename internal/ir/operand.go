@@ -1,0 +1,197 @@
+package ir
+
+import (
+	"go/token"
+	"go/types"
+	"runtime"
+)
+
+// Origin is the Go function that code came from.
+type Origin struct {
+	Name   string // as the Go runtime prints it
+	Pos    token.Position
+	Hidden bool // a wrapper or a part of Weft, left out of stacks
+}
+
+// Loc is a position in Go source, with the calls through which it was inlined.
+type Loc struct {
+	Origin    *Origin
+	Pos       token.Position
+	InlinedAt *Loc
+}
+
+// Frames returns the visible Go frames at l, innermost first.
+func (l *Loc) Frames() []runtime.Frame {
+	var frames []runtime.Frame
+	for ; l != nil; l = l.InlinedAt {
+		if !l.Origin.Hidden {
+			frames = append(frames, runtime.Frame{Function: l.Origin.Name, File: l.Pos.Filename, Line: l.Pos.Line})
+		}
+	}
+	return frames
+}
+
+// Space is the kind of memory that a [Global] lives in.
+type Space uint8
+
+// The spaces.
+const (
+	ReadOnly      Space = iota // initialised data in global memory
+	Constant                   // initialised data in the constant bank
+	Shared                     // one copy for each block
+	DynamicShared              // shared memory that is sized at launch
+)
+
+// Global is memory that outlives every function.
+type Global struct {
+	Name        string
+	Space       Space
+	Size, Align int64
+	Data        []byte            // nil means zeros
+	Pointers    map[int64]Address // the pointers in Data, by offset
+	Pending     bool              // Data is not known yet
+}
+
+// Address is a place inside a global.
+type Address struct {
+	Global *Global
+	Offset int64
+}
+
+// Slot describes the memory of an [OpAlloca].
+type Slot struct {
+	Size, Align int64
+	Tag         int64      // if not 0, the first word always holds this: the key of a closure
+	What        string     // how a refusal names it
+	Var         *types.Var // the Go variable, for debuggers
+}
+
+// Message is the text of a panic or of a printed line.
+type Message struct {
+	Text string
+	// Operands says that Text has %x and %y where the operands of a check go.
+	Operands bool
+	// Negative replaces Text if the first operand is below zero. If it is empty, that operand is unsigned.
+	Negative string
+	// Format, if set, says how the host prints values that the thread has recorded.
+	Format Format
+	// Bounds marks checks of an index or slice expression.
+	Bounds bool
+}
+
+// Format names the function that prints recorded values on the host.
+type Format uint8
+
+// The formats. With Printf the first value is the format string.
+const (
+	NoFormat Format = iota
+	Print
+	Println
+	Printf
+	BuiltinPrint
+	BuiltinPrintln
+)
+
+// Dispatch lists what a call through a func value or an interface can reach.
+type Dispatch struct {
+	Results []Type
+	Cases   []Case
+	Default *Func // nil if the key always matches
+}
+
+// Case is one target of a [Dispatch].
+type Case struct {
+	Key  int64
+	Func *Func
+}
+
+// Target returns the function for key, or nil.
+func (d *Dispatch) Target(key int64) *Func {
+	for _, c := range d.Cases {
+		if c.Key == key {
+			return c.Func
+		}
+	}
+	return d.Default
+}
+
+// Special names a register that locates the thread. Each of the first four has X, Y and Z in a row.
+type Special int64
+
+// The registers.
+const (
+	ThreadIdx Special = 3 * iota
+	BlockIdx
+	BlockDim
+	GridDim
+	LaneID
+	DynamicSharedSize
+)
+
+// Effect says what an [Intrinsic] may do. Each level includes those before it.
+type Effect uint8
+
+// The effects.
+const (
+	Pure      Effect = iota
+	Reads            // reads through its pointer arguments
+	Writes           // writes through them too, or has another effect on the thread
+	Cooperate        // orders memory, or meets other threads
+)
+
+// Intrinsic is an operation that the IR only passes on: a function outside the module, or inline PTX.
+type Intrinsic struct {
+	Name    string
+	Results []Type
+	Effect  Effect
+	PTX     string // if set, the instruction text; $0, $1, ... are the results and then the arguments
+	Extern  bool   // defined by a link input, with the C ABI
+}
+
+// Atomic describes an [OpAtomic].
+type Atomic struct {
+	Kind    AtomicKind
+	Ordered bool // sequentially consistent across the system, as sync/atomic is; otherwise relaxed
+}
+
+// AtomicKind is an atomic operation. Its text is PTX's name for it.
+type AtomicKind string
+
+// The atomic operations. CAS takes the expected and the new value; Load takes none and Store gives none.
+const (
+	AtomicLoad  AtomicKind = "ld"
+	AtomicStore AtomicKind = "st"
+	AtomicSwap  AtomicKind = "exch"
+	AtomicCAS   AtomicKind = "cas"
+	AtomicAdd   AtomicKind = "add"
+	AtomicAnd   AtomicKind = "and"
+	AtomicOr    AtomicKind = "or"
+	AtomicXor   AtomicKind = "xor"
+	AtomicMin   AtomicKind = "min"
+	AtomicMax   AtomicKind = "max"
+	AtomicUMin  AtomicKind = "umin"
+	AtomicUMax  AtomicKind = "umax"
+	AtomicInc   AtomicKind = "inc"
+	AtomicDec   AtomicKind = "dec"
+)
+
+// Refusal is the reason why some Go cannot run on a GPU.
+type Refusal struct {
+	Reason, Advice string
+	// Allocates marks an instruction that gives as many zeroed bytes as its argument says.
+	// Code that initialises a package variable runs in the compiler, and may do that.
+	Allocates bool
+}
+
+// Problem is a refusal at its place in the program.
+type Problem struct {
+	Refusal
+	Pos   token.Position
+	Chain []runtime.Frame // innermost first
+}
+
+// Barrier makes the threads of a block wait for each other.
+var Barrier = &Intrinsic{Name: "llvm.nvvm.barrier0", Effect: Cooperate}
+
+// PlainData marks an [OpMove] of memory that holds no pointers.
+const PlainData = "plain data"
