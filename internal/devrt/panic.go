@@ -1,0 +1,52 @@
+package devrt
+
+import "unsafe"
+
+func linear(index, dim [3]uint32) uint64 {
+	return (uint64(index[2])*uint64(dim[1])+uint64(index[1]))*uint64(dim[0]) + uint64(index[0])
+}
+
+func threadID() uint64 {
+	return linear(blockIdx(), gridDim())<<10 + linear(threadIdx(), blockDim()) + 1
+}
+
+func newHeader(site uint32, size uint64) Header {
+	return Header{uint32(launchTag() & ModuleMask), site, blockIdx(), threadIdx(), uint32(linear(threadIdx(), blockDim())), uint32(size)}
+}
+
+// RecordPanic notes a panic, unless another thread's came first. As in Go, a thread's later panic
+// replaces its earlier one.
+func RecordPanic(site uint32, x, y uint64) {
+	c := context()
+	owner := load(&c.Owner) // cheaper than the swap when many threads fail
+	if owner == 0 {
+		owner = compareAndSwap(&c.Owner, 0, threadID())
+	}
+	if owner == 0 || owner == threadID() {
+		c.Failed = launchTag()
+		r := c.Report
+		r.Header, r.X, r.Y, r.Depth = newHeader(site, 0), x, y, 0
+	}
+}
+
+func ownsPanic() bool { return load(&context().Owner) == threadID() }
+
+// RecordValues adds the values of a message to the panic that this thread has just noted.
+//
+//weft:noinline
+func RecordValues(values []any) {
+	if r := context().Report; ownsPanic() && encodeAll(nil, values) <= PayloadSize {
+		r.Size = uint32(encodeAll(unsafe.Pointer(&r.Payload), values))
+	}
+}
+
+// RecordFrame notes a call that the panic is leaving.
+func RecordFrame(site uint32) {
+	if r := context().Report; ownsPanic() && r.Depth < MaxSites {
+		r.Sites[r.Depth] = site
+		r.Depth++
+	}
+}
+
+// Panicked reports whether any thread has panicked by now.
+func Panicked() bool { return load(&context().Owner) != 0 }

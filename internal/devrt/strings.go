@@ -1,0 +1,43 @@
+package devrt
+
+// CompareStrings returns a number below, at or above zero, as a sorts before, with or after b.
+func CompareStrings(a, b string) int {
+	for i := range min(len(a), len(b)) {
+		if a[i] != b[i] {
+			return int(a[i]) - int(b[i])
+		}
+	}
+	return len(a) - len(b)
+}
+
+// DecodeRune returns the rune at s[i] and the index of the next one, as a range loop does.
+func DecodeRune(s string, i int) (rune, int) {
+	const replacement = '\uFFFD'
+	first := rune(s[i])
+	var more int
+	var smallest rune
+	switch {
+	case first < 0x80:
+		return first, i + 1
+	case first&0xE0 == 0xC0:
+		more, smallest = 1, 0x80
+	case first&0xF0 == 0xE0:
+		more, smallest = 2, 0x800
+	case first&0xF8 == 0xF0:
+		more, smallest = 3, 0x10000
+	}
+	if more == 0 || i+more >= len(s) {
+		return replacement, i + 1
+	}
+	r := first & (0x3F >> uint(more))
+	for k := 1; k <= more; k++ {
+		if s[i+k]&0xC0 != 0x80 {
+			return replacement, i + 1
+		}
+		r = r<<6 | rune(s[i+k]&0x3F)
+	}
+	if r < smallest || r > 0x10FFFF || 0xD800 <= r && r <= 0xDFFF {
+		return replacement, i + 1
+	}
+	return r, i + more + 1
+}

@@ -1,0 +1,63 @@
+// Package program describes a compiled kernel as plain data. The compiler makes these values and devices
+// use them, so that neither needs the other.
+package program
+
+import (
+	"github.com/weft-gpu/weft/internal/ir"
+	"github.com/weft-gpu/weft/internal/record"
+)
+
+// Info is what holds for every variant of a kernel.
+type Info struct {
+	Facts
+	Params []ir.KernelParam // of the entry function
+	Funcs  []ir.Origin      // the function literals, whose names at run time depend on inlining
+}
+
+// Facts is what the compiler has found out about a kernel.
+type Facts struct {
+	Written     map[int64]bool // offsets in the argument frame of the pointers that it may write through
+	SharedBytes int64          // of static shared memory
+	Cooperates  bool           // threads meet or order their memory accesses
+	Prints      bool
+	Recursive   bool
+	SyncsGrid   bool
+}
+
+// Launch is what a variant assumes about the launches that use it. The zero value assumes nothing.
+type Launch struct {
+	Block     [3]int // the shape of a block
+	SmallGrid bool   // the grid has fewer than 2^31 threads along each axis
+	Aligned   bool   // every slice and pointer starts at a multiple of 16 bytes
+	Short     bool   // every slice has fewer than 2^31 elements
+	SmallInts bool   // every 64-bit integer argument lies in [0, 2^31)
+	Distinct  bool   // no memory that may be written is reached through two arguments
+}
+
+// Usual holds for most launches, whatever their shape.
+var Usual = Launch{SmallGrid: true, Aligned: true, Short: true, SmallInts: true, Distinct: true}
+
+// Allows reports whether a variant that assumes l may serve a launch of which actual is true.
+func (l Launch) Allows(actual Launch) bool {
+	return (l.Block == [3]int{} || l.Block == actual.Block) &&
+		(!l.SmallGrid || actual.SmallGrid) && (!l.Aligned || actual.Aligned) && (!l.Short || actual.Short) &&
+		(!l.SmallInts || actual.SmallInts) && (!l.Distinct || actual.Distinct)
+}
+
+// Binary is one variant, ready to load.
+type Binary struct {
+	Entry string // the kernel's symbol
+	Image []byte
+	Table record.Table
+}
+
+// Options are the choices that change the code of a kernel.
+type Options struct {
+	Optimize, BoundsChecks, FMA, ZeroShared bool
+	Debug, LineInfo, FastMath               bool
+	MaxThreads, MaxRegisters                int // 0 if not set
+}
+
+// Writes reports whether the kernel may write through the pointer at that offset in the argument frame.
+// If it has not been analysed, it may.
+func (f *Facts) Writes(offset int64) bool { return f.Written == nil || f.Written[offset] }
