@@ -1,0 +1,113 @@
+// Package compile runs the compiler's stages in order, and can stop after any of them.
+//
+//	Analyse       source → go/ssa → IR, with every refusal; needs nothing from NVIDIA
+//	Front.Variant IR → NVVM IR, for one kind of launch
+//	Unit.PTX      NVVM IR → PTX
+//	Unit.Binary   PTX → cubin
+package compile
+
+import (
+	"fmt"
+	"runtime"
+	"runtime/debug"
+	"strings"
+
+	"github.com/weft-gpu/weft/internal/emit"
+	"github.com/weft-gpu/weft/internal/ir"
+	"github.com/weft-gpu/weft/internal/lower"
+	"github.com/weft-gpu/weft/internal/opt"
+	"github.com/weft-gpu/weft/internal/program"
+	"github.com/weft-gpu/weft/internal/record"
+)
+
+// Front is a function that has been accepted. It is safe for concurrent use.
+type Front struct {
+	program.Info
+	Name     string
+	IsKernel bool
+
+	job    lower.Request
+	module *ir.Module
+	types  map[int64]*record.Type
+}
+
+// InternalError is a fault of the compiler, not of the user's code.
+type InternalError struct{ Cause any }
+
+func (e *InternalError) Error() string {
+	return fmt.Sprintf("internal compiler error; please report it with the kernel (%s, %s/%s): %v", runtime.Version(), runtime.GOOS, runtime.GOARCH, e.Cause)
+}
+
+func catch(err *error) {
+	if r := recover(); r != nil {
+		*err = &InternalError{fmt.Sprintf("%v\n%s", r, debug.Stack())}
+	}
+}
+
+func verify(m *ir.Module, after string) {
+	if err := m.Verify(); err != nil {
+		panic(fmt.Sprintf("after %s: %v", after, err))
+	}
+}
+
+// Analyse runs the front end. Code that a GPU cannot run gives a [lower.Refused].
+func Analyse(job lower.Request) (front *Front, err error) {
+	defer catch(&err)
+	job.Variables = false
+	lowered, err := lower.Lower(job)
+	if err != nil {
+		return nil, err
+	}
+	front = &Front{Name: lowered.Module.Entry.Origin.Name, job: job, module: lowered.Module, types: lowered.Types}
+	verify(front.module, "lowering")
+	var problems []ir.Problem
+	if front.Facts, problems = opt.Analyse(front.module); len(problems) > 0 {
+		return nil, &lower.Refused{Problems: problems}
+	}
+	verify(front.module, "inlining")
+	front.describe(lowered)
+	if !job.Optimize { // what is accepted must not depend on this option, so it starts again from here
+		job.Variables = job.Debug
+		if lowered, err = lower.Lower(job); err != nil {
+			return nil, err
+		}
+		front.module, front.types = lowered.Module, lowered.Types
+		opt.Unoptimised(front.module)
+	}
+	return front, nil
+}
+
+func (f *Front) describe(lowered *lower.Result) {
+	if kernel := f.module.Entry.Kernel; kernel != nil {
+		f.IsKernel, f.Params = true, kernel.Params
+	}
+	for _, origin := range lowered.Origins {
+		if strings.Contains(origin.Name, ".func") || strings.Contains(origin.Name, "-range") {
+			f.Funcs = append(f.Funcs, *origin)
+		}
+	}
+}
+
+// Variant emits NVVM IR for launches like the given one.
+func (f *Front) Variant(launch program.Launch) (unit *Unit, err error) {
+	defer catch(&err)
+	m, o := f.module.Clone(), f.job.Options
+	if kernel := m.Entry.Kernel; kernel != nil {
+		kernel.MaxThreads = o.MaxThreads
+	}
+	if o.Optimize {
+		opt.Specialise(m, f.Facts, launch)
+		verify(m, "optimising")
+	}
+	unit = &Unit{front: f, Table: record.Table{Types: f.types}}
+	unit.Table.Sites = opt.Finish(m, opt.Settings{ZeroShared: o.ZeroShared, Optimise: o.Optimize})
+	verify(m, "finishing")
+	detail := emit.NoLines
+	if o.Debug {
+		detail = emit.Variables
+	} else if o.LineInfo {
+		detail = emit.Lines
+	}
+	unit.Output = emit.Module(m, detail)
+	return unit, nil
+}

@@ -1,0 +1,81 @@
+// Package opt turns lowered IR into what package emit takes, with one file for each pass.
+//
+// It does only what libNVVM cannot do for us: what needs checks to be recognisable, what follows from
+// Go's rules or from the launch, and what the rest of Weft needs to know. [Analyse] runs once for a
+// kernel; [Specialise] and [Finish] run once for each variant.
+package opt
+
+import (
+	"github.com/weft-gpu/weft/internal/ir"
+	"github.com/weft-gpu/weft/internal/program"
+	"github.com/weft-gpu/weft/internal/record"
+)
+
+// Analyse inlines and simplifies m, and finds the memory that would need a heap.
+func Analyse(m *ir.Module) (program.Facts, []ir.Problem) {
+	pointers := settle(m, true)
+	if problems := escapes(m, pointers); len(problems) > 0 {
+		return program.Facts{}, problems
+	}
+	return gatherFacts(m, pointers), nil
+}
+
+// Unoptimised does the least that m needs in order to run, so that a debugger sees it as it was written.
+// [Analyse] must have accepted a copy of it.
+func Unoptimised(m *ir.Module) { settle(m, false) }
+
+// settle resolves calls, and inlines every function whose variables outlive it.
+func settle(m *ir.Module, optimise bool) map[*ir.Func]*pointsTo {
+	for {
+		inlineAll(m, optimise)
+		if expandDispatches(m) {
+			continue
+		}
+		pointers := analysePointers(m)
+		if !markLeaks(m, pointers) {
+			return pointers
+		}
+	}
+}
+
+// Settings are the options of [Finish].
+type Settings struct {
+	ZeroShared bool
+	Optimise   bool
+}
+
+// Finish replaces what only our IR has by plain instructions, and returns the sites that these name.
+func Finish(m *ir.Module, s Settings) []record.Site {
+	if m.Entry.Kernel != nil {
+		if s.ZeroShared {
+			zeroShared(m)
+		}
+		pollInSpinLoops(m)
+		skipAfterPanic(m.Entry)
+	}
+	sites := expandPanics(m, s.Optimise)
+	for _, f := range m.Funcs() {
+		guardAtomics(f)
+		expandBlockMemory(f)
+		if s.Optimise {
+			simplify(f)
+			raiseAlignment(f)
+		}
+	}
+	return sites
+}
+
+// clean runs the local passes until they find nothing more.
+func clean(f *ir.Func) {
+	for range maxRounds {
+		simplify(f)
+		if !promote(f) && !mergeLoopVariables(f) && !threadJumps(f) {
+			return
+		}
+	}
+	promote(f)
+	simplify(f)
+}
+
+// maxRounds bounds every loop that repeats passes, and so the time taken by code that keeps giving.
+const maxRounds = 32

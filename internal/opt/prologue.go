@@ -1,0 +1,65 @@
+package opt
+
+import (
+	"slices"
+	"unsafe"
+
+	"github.com/weft-gpu/weft/internal/devrt"
+	"github.com/weft-gpu/weft/internal/ir"
+)
+
+// prepend runs build at the very start of f.
+func prepend(f *ir.Func, build func(at *ir.Builder)) {
+	body, entry := f.Blocks[0], f.NewBlock()
+	f.Blocks[0], f.Blocks[len(f.Blocks)-1] = entry, body
+	at := ir.At(entry, &ir.Loc{Origin: f.Origin, Pos: f.Origin.Pos})
+	build(at)
+	at.Jump(body)
+	f.Prune()
+}
+
+// failedLoad reads devrt.Context.Failed. It may come from a cache: only what earlier kernels wrote matters.
+var failedLoad = &ir.Intrinsic{Name: "failed", PTX: "ld.global.nc.u64 $0, [$1];", Results: []ir.Type{ir.I64}}
+
+// skipAfterPanic makes a kernel do nothing if an earlier one of its stream has panicked.
+func skipAfterPanic(kernel *ir.Func) {
+	prepend(kernel, func(at *ir.Builder) {
+		failed := at.Intrinsic(failedLoad, at.Offset(at.Context(ir.Ptr), int64(unsafe.Offsetof(devrt.Context{}.Failed))))[0]
+		run, skip := at.NewBlock(), at.NewBlock()
+		at.Branch(at.Binary(ir.OpULe, at.Context(ir.I64), failed), run, skip)
+		ir.At(skip, at.Loc).Return()
+		at.Block = run
+	})
+}
+
+// zeroShared makes the threads of a block clear its shared memory together, before they do anything else.
+func zeroShared(m *ir.Module) {
+	arrays := slices.DeleteFunc(ir.Globals(m.Funcs()), func(g *ir.Global) bool { return g.Space < ir.Shared })
+	if len(arrays) == 0 {
+		return
+	}
+	prepend(m.Entry, func(at *ir.Builder) {
+		thread, threads := at.Const(ir.I32, 0), at.Const(ir.I32, 1)
+		for axis := range 3 {
+			thread = at.Binary(ir.OpAdd, thread, at.Binary(ir.OpMul, at.Special(ir.ThreadIdx, axis), threads))
+			threads = at.Binary(ir.OpMul, threads, at.Special(ir.BlockDim, axis))
+		}
+		clearPieces := func(g *ir.Global, from, to *ir.Value, size int64) {
+			head := len(at.Blocks)
+			at.Loop(at.Binary(ir.OpAdd, from, thread), to, threads, nil, func(i *ir.Value, _ []*ir.Value) []*ir.Value {
+				at.Zero(at.Index(at.Addr(g), at.Resize(i, ir.I64, false), size), at.Int64(size), size)
+				return nil
+			})
+			at.Blocks[head].Unroll = 1
+		}
+		for _, g := range arrays {
+			bytes, piece := at.Const(ir.I32, g.Size), at.Const(ir.I32, g.Align)
+			if g.Space == ir.DynamicShared {
+				bytes = at.Special(ir.DynamicSharedSize, 0)
+				clearPieces(g, at.Binary(ir.OpAnd, bytes, at.Const(ir.I32, -g.Align)), bytes, 1)
+			}
+			clearPieces(g, at.Const(ir.I32, 0), at.Binary(ir.OpUDiv, bytes, piece), g.Align)
+		}
+		at.Intrinsic(ir.Barrier)
+	})
+}

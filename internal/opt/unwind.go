@@ -1,0 +1,142 @@
+package opt
+
+import (
+	"slices"
+
+	"github.com/weft-gpu/weft/internal/ir"
+	"github.com/weft-gpu/weft/internal/record"
+)
+
+// panicking returns the functions that a panic can leave.
+func panicking(funcs []*ir.Func) map[*ir.Func]bool {
+	return spread(funcs, func(f *ir.Func) bool {
+		return slices.ContainsFunc(f.Blocks, func(b *ir.Block) bool { return b.Exit == ir.Unwind }) ||
+			contains(f, func(v *ir.Value) bool { return v.Op == ir.OpCheck })
+	}, func(call *ir.Value) bool { return !call.Catches })
+}
+
+// unwinder makes panics ordinary control flow. A function that can panic gets one more result, which says
+// that it did; a kernel just ends. Nothing traps, since that would ruin the CUDA context.
+type unwinder struct {
+	module *ir.Module
+	panics map[*ir.Func]bool
+	sites  []record.Site
+}
+
+func expandPanics(m *ir.Module, optimise bool) []record.Site {
+	funcs := m.Funcs()
+	u := &unwinder{module: m, panics: panicking(funcs)}
+	for _, f := range funcs {
+		if u.panics[f] && f.Kernel == nil {
+			f.Results = append(slices.Clone(f.Results), ir.Bool)
+		}
+	}
+	support := map[*ir.Func]bool{}
+	for _, f := range m.Runtime {
+		inlineAll(&ir.Module{Entry: f}, true)
+		support[f] = true
+	}
+	for _, f := range funcs {
+		u.expand(f)
+		if copies := 0; optimise { // a kernel without calls needs no stack
+			inlineCalls(f, func(call *ir.Value) bool {
+				if support[call.Callee()] {
+					copies++
+				}
+				return support[call.Callee()] && copies <= 8
+			})
+		}
+	}
+	return u.sites
+}
+
+func (u *unwinder) site(at *ir.Builder, v *ir.Value) *ir.Value {
+	var message ir.Message
+	if m, ok := v.Aux.(*ir.Message); ok {
+		message = *m
+	}
+	u.sites = append(u.sites, record.NewSite(message, v.Loc))
+	return at.Const(ir.I32, int64(len(u.sites)-1))
+}
+
+// report returns the arguments of devrt.RecordPanic.
+func (u *unwinder) report(at *ir.Builder, v *ir.Value, operands []*ir.Value) []*ir.Value {
+	return slices.Concat([]*ir.Value{u.site(at, v)}, operands, []*ir.Value{at.Int64(0), at.Int64(0)})[:3]
+}
+
+func (u *unwinder) expand(f *ir.Func) {
+	loc := &ir.Loc{Origin: f.Origin, Pos: f.Origin.Pos}
+	body := slices.Clone(f.Blocks)
+	failed, leave := f.NewBlock(), f.NewBlock() // all checks share the code that records
+	phis := []*ir.Value{failed.NewPhi(ir.I32, loc), failed.NewPhi(ir.I64, loc), failed.NewPhi(ir.I64, loc)}
+	failed.Cold, leave.Cold = true, true
+	recordPanic := u.module.Runtime["RecordPanic"]
+	for _, b := range body {
+		if b.Exit == ir.Unwind {
+			ir.At(b, b.Loc).Jump(leave)
+		} else if b.Exit == ir.Return && len(b.Args) < len(f.Results) {
+			b.Args = append(b.Args, f.Bool(false))
+		}
+		b.Rewrite(func(at *ir.Builder, v *ir.Value) {
+			switch v.Op {
+			case ir.OpCheck:
+				for i, a := range u.report(at, v, v.Args[1:]) {
+					phis[i].Args = append(phis[i].Args, a)
+				}
+				passed := f.NewBlock()
+				at.Branch(v.Args[0], passed, failed)
+				at.Block = passed
+			case ir.OpRecord:
+				at.Call(recordPanic, u.report(at, v, v.Args)...)
+			case ir.OpSite:
+				v.ReplaceWith(u.site(at, v))
+			case ir.OpFailed:
+				v.ReplaceWith(u.status(at, v.Args[0]))
+			case ir.OpCall:
+				u.call(at, v, leave)
+			default:
+				at.Append(v)
+			}
+		})
+	}
+	at := ir.At(failed, loc)
+	at.Call(recordPanic, phis...)
+	at.Jump(leave)
+	var results []*ir.Value
+	for _, t := range f.Results {
+		results = append(results, f.Const(t, 0))
+	}
+	if u.panics[f] && f.Kernel == nil {
+		results[len(results)-1] = f.Bool(true)
+	}
+	ir.At(leave, loc).Return(results...)
+	f.Commit()
+	f.Prune()
+}
+
+func (u *unwinder) status(at *ir.Builder, call *ir.Value) *ir.Value {
+	if !u.panics[call.Callee()] {
+		return at.Bool(false)
+	}
+	return at.Emit(ir.OpResult, ir.Bool, int64(len(call.Callee().Results)-1), nil, call)
+}
+
+func (u *unwinder) call(at *ir.Builder, call *ir.Value, leave *ir.Block) {
+	at.Append(call)
+	caught := call.Catches
+	if call.Catches = false; !u.panics[call.Callee()] {
+		return
+	}
+	failed, returned := at.NewBlock(), at.NewBlock()
+	at.Branch(u.status(at, call), failed, returned)
+	at.Block, failed.Cold = failed, true
+	if len(call.Loc.Frames()) > 0 {
+		at.Call(u.module.Runtime["RecordFrame"], u.site(at, call))
+	}
+	if caught {
+		at.Jump(returned)
+	} else {
+		at.Jump(leave)
+	}
+	at.Block = returned
+}
