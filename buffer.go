@@ -1,0 +1,167 @@
+package weft
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"reflect"
+	"unsafe"
+
+	"github.com/weft-gpu/weft/internal/backend"
+)
+
+// Buffer is an array of plain data in a device's memory. Its methods are safe for concurrent use.
+type Buffer[T any] struct{ span span }
+
+// span is a buffer without its type.
+type span struct {
+	memory  *allocation
+	offset  int64 // in bytes
+	length  int
+	isSlice bool
+}
+
+// anyBuffer is a *Buffer of any type.
+type anyBuffer interface {
+	untyped() *span
+	elem() reflect.Type
+}
+
+func (b *Buffer[T]) untyped() *span {
+	if b == nil {
+		return nil
+	}
+	return &b.span
+}
+
+func (b *Buffer[T]) elem() reflect.Type { return reflect.TypeFor[T]() }
+
+func (s *span) address() backend.Ptr { return s.memory.address + backend.Ptr(s.offset) }
+
+var errNoBuffer = errors.New("the buffer is nil, or was not made by Alloc or Upload")
+
+// acquire keeps the memory from being released until its release is called.
+func (s *span) acquire() error {
+	if s == nil || s.memory == nil {
+		return errNoBuffer
+	}
+	return s.memory.acquire()
+}
+
+// wait runs work when the buffer's earlier work is done, and waits for it.
+func (s *span) wait(work func(q backend.Queue) error) error {
+	if err := s.acquire(); err != nil {
+		return err
+	}
+	defer s.memory.release()
+	return s.memory.device.wait([]*allocation{s.memory}, work)
+}
+
+func bytesOf[T any](s []T) []byte {
+	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(s))), len(s)*int(unsafe.Sizeof(*new(T))))
+}
+
+// Alloc returns a buffer of n zeroed elements.
+func Alloc[T any](dev *Device, n int) (*Buffer[T], error) {
+	return newBuffer[T](dev, n, func(q backend.Queue, a *allocation) error { return q.Zero(a.address, a.size) })
+}
+
+// Upload returns a buffer with a copy of data.
+func Upload[T any](dev *Device, data []T) (*Buffer[T], error) {
+	return newBuffer[T](dev, len(data), func(q backend.Queue, a *allocation) error { return q.Upload(a.address, bytesOf(data)) })
+}
+
+func newBuffer[T any](dev *Device, n int, fill func(q backend.Queue, a *allocation) error) (*Buffer[T], error) {
+	t := reflect.TypeFor[T]()
+	var memory *allocation
+	var err error
+	switch size, part := int64(t.Size()), notPlain(t); {
+	case dev == nil:
+		err = errNoDevice
+	case part != nil:
+		err = fmt.Errorf("a buffer holds only plain data, and %v is not: it has no form on a GPU", part)
+	case n < 0:
+		err = errors.New("the length is negative")
+	case size > 0 && int64(n) > math.MaxInt64/size:
+		err = ErrOutOfMemory
+	default:
+		memory, err = dev.allocate(int64(n)*size, fill)
+	}
+	if err != nil {
+		return nil, failure(err, fmt.Sprintf("allocating %d elements of %v", n, t))
+	}
+	return &Buffer[T]{span{memory: memory, length: n}}, nil
+}
+
+// Len returns the number of elements.
+func (b *Buffer[T]) Len() int {
+	if b == nil {
+		return 0
+	}
+	return b.span.length
+}
+
+// Slice returns the elements from lo up to hi, in the same memory. It panics if they are out of range.
+func (b *Buffer[T]) Slice(lo, hi int) *Buffer[T] {
+	length := len(make([]struct{}, b.Len())[lo:hi])
+	return &Buffer[T]{span{b.span.memory, b.span.offset + int64(lo)*int64(unsafe.Sizeof(*new(T))), length, true}}
+}
+
+// Download returns a copy of the elements.
+func (b *Buffer[T]) Download() ([]T, error) {
+	data := make([]T, b.Len())
+	if err := b.CopyTo(data); err != nil {
+		return nil, err
+	}
+	return data, nil
+}
+
+// CopyTo copies the elements to dst, which must have the same length.
+func (b *Buffer[T]) CopyTo(dst []T) error {
+	return failure(b.copyHost(len(dst), func(q backend.Queue) error { return q.Download(bytesOf(dst), b.span.address()) }), "copying from a buffer")
+}
+
+// CopyFrom sets the elements from src, which must have the same length.
+func (b *Buffer[T]) CopyFrom(src []T) error {
+	return failure(b.copyHost(len(src), func(q backend.Queue) error { return q.Upload(b.span.address(), bytesOf(src)) }), "copying to a buffer")
+}
+
+func (b *Buffer[T]) copyHost(length int, move func(q backend.Queue) error) error {
+	if b != nil && length != b.Len() {
+		return fmt.Errorf("the buffer has length %d, and the slice %d", b.Len(), length)
+	}
+	return b.untyped().wait(move)
+}
+
+// Free ends the use of the buffer and of its slices. It does not wait: the memory is released when the work
+// that is queued on it is done. Freeing a [Buffer.Slice] is an error.
+func (b *Buffer[T]) Free() error {
+	var err error
+	switch {
+	case b == nil || b.span.memory == nil:
+		err = errNoBuffer
+	case b.span.isSlice:
+		err = errors.New("it is a Slice; free the buffer that it is part of")
+	default:
+		err = b.span.memory.free()
+	}
+	return failure(err, "freeing a buffer")
+}
+
+// notPlain returns the part of t that keeps it from being plain data, or nil.
+func notPlain(t reflect.Type) reflect.Type {
+	switch kind := t.Kind(); {
+	case kind <= reflect.Complex128:
+		return nil
+	case kind == reflect.Array:
+		return notPlain(t.Elem())
+	case kind == reflect.Struct:
+		for f := range t.Fields() {
+			if part := notPlain(f.Type); part != nil {
+				return part
+			}
+		}
+		return nil
+	}
+	return t
+}

@@ -1,0 +1,110 @@
+package weft
+
+import (
+	"cmp"
+	"sync"
+
+	"github.com/weft-gpu/weft/internal/compile"
+	"github.com/weft-gpu/weft/internal/program"
+	"github.com/weft-gpu/weft/internal/record"
+)
+
+// Code is a function as compiled for one GPU architecture and one kind of launch.
+// Each stage is made when it is first asked for, and none needs a GPU.
+type Code struct {
+	name   string
+	arch   string
+	unit   func() (*compile.Unit, error)
+	linked func() (*compile.Linked, error)
+}
+
+func newCode(in *instance, launch program.Launch, arch string) *Code {
+	c := &Code{name: in.kernel.name, arch: arch}
+	c.unit = sync.OnceValues(func() (*compile.Unit, error) {
+		if in.err != nil {
+			return nil, in.err
+		}
+		return in.front.Variant(launch)
+	})
+	c.linked = sync.OnceValues(func() (*compile.Linked, error) {
+		unit, err := c.unit()
+		if err != nil {
+			return nil, err
+		}
+		return unit.Link(arch)
+	})
+	return c
+}
+
+// Inspect compiles a kernel, or any function that a kernel could call, without running it.
+// A kernel is compiled for the usual launch, or for the arguments of [For].
+func Inspect(fn any, opts ...Option) (*Code, error) {
+	k := newKernel(fn, opts)
+	o, err := k.options()
+	if err = cmp.Or(checkFunction(k.fn), err); err != nil {
+		return nil, failure(err, "inspecting")
+	}
+	var example []any
+	if len(o.examples) > 0 {
+		example = o.examples[0]
+	}
+	in, launch, err := k.example(example, false)
+	if err != nil {
+		return nil, k.failure(err, "inspecting")
+	}
+	return newCode(in, launch, cmp.Or(o.arch, defaultArch)), nil
+}
+
+func (c *Code) text(stage func(*compile.Unit) (string, error)) (text string, err error) {
+	unit, err := c.unit()
+	if err == nil {
+		text, err = stage(unit)
+	}
+	return text, failure(err, "compiling", c.name)
+}
+
+// LLVM returns the NVVM IR that Weft hands to NVIDIA's compiler.
+func (c *Code) LLVM() (string, error) {
+	return c.text(func(u *compile.Unit) (string, error) { return u.For(c.arch), nil })
+}
+
+// PTX returns NVIDIA's portable assembly.
+func (c *Code) PTX() (string, error) {
+	return c.text(func(u *compile.Unit) (string, error) { return u.PTX(c.arch) })
+}
+
+// Resources is what a kernel takes of a GPU.
+type Resources struct {
+	Registers               int // of a thread
+	SpillStores, SpillLoads int // bytes moved because the registers are too few
+	SharedBytes             int // of a block, without dynamic shared memory
+	LocalBytes              int // of a thread's stack
+}
+
+// Resources assembles a kernel, and returns what it takes.
+func (c *Code) Resources() (Resources, error) {
+	linked, err := c.linked()
+	if err != nil {
+		return Resources{}, failure(err, "compiling", c.name)
+	}
+	return Resources(linked.Resources), nil
+}
+
+// compiled shows a Code to a device.
+type compiled struct{ *Code }
+
+func (c compiled) IR() (text, entry string, table *record.Table, err error) {
+	unit, err := c.unit()
+	if err != nil {
+		return "", "", nil, err
+	}
+	return unit.Text, unit.Entry, &unit.Table, nil
+}
+
+func (c compiled) Binary() (*program.Binary, error) {
+	linked, err := c.linked()
+	if err != nil {
+		return nil, err
+	}
+	return &linked.Binary, nil
+}

@@ -1,0 +1,130 @@
+package weft
+
+import (
+	"errors"
+	"fmt"
+	"log"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/weft-gpu/weft/internal/backend"
+	"github.com/weft-gpu/weft/internal/cuda"
+	"github.com/weft-gpu/weft/internal/driver"
+	"github.com/weft-gpu/weft/internal/sim"
+)
+
+// Device is a GPU or the simulator. Its methods are safe for concurrent use.
+type Device struct {
+	backend    backend.Device
+	properties *backend.Properties
+
+	mutex sync.Mutex
+	idle  []backend.Queue // each call that waits has one to itself, and so gets no other call's panic
+}
+
+func newDevice(b backend.Device) *Device { return &Device{backend: b, properties: b.Properties()} }
+
+var (
+	simulator = sync.OnceValue(func() *Device { return newDevice(sim.New()) })
+	gpus      = sync.OnceValues(func() (devices []*Device, err error) {
+		found, err := cuda.Devices()
+		for _, d := range found {
+			devices = append(devices, newDevice(d))
+		}
+		return devices, err
+	})
+	fallback sync.Once
+)
+
+// Simulator returns the device that runs kernels on the CPU.
+func Simulator() *Device { return simulator() }
+
+// Devices returns the machine's GPUs, and none if it has no driver.
+func Devices() ([]*Device, error) {
+	devices, err := gpus()
+	if errors.Is(err, driver.ErrAbsent) {
+		return nil, nil
+	}
+	return slices.Clone(devices), failure(err, "listing GPUs")
+}
+
+// Default returns the device that WEFT_DEVICE names: "sim", "cuda", "cuda:N" or "auto". Auto, which is the
+// default, takes the first GPU; if there is no driver or no GPU it takes the simulator, and logs that once.
+func Default() (*Device, error) {
+	choice := os.Getenv("WEFT_DEVICE")
+	auto, index := choice == "" || choice == "auto", 0
+	if choice == "sim" {
+		return Simulator(), nil
+	}
+	if !auto && choice != "cuda" {
+		text, ok := strings.CutPrefix(choice, "cuda:")
+		n, err := strconv.ParseUint(text, 10, 16)
+		if index = int(n); !ok || err != nil {
+			return nil, fmt.Errorf("weft: WEFT_DEVICE is %q, and must be auto, sim, cuda or cuda:N", choice)
+		}
+	}
+	devices, err := gpus()
+	switch {
+	case auto && errors.Is(err, driver.ErrAbsent):
+		fallback.Do(func() { log.Printf("weft: running kernels on the simulator: %v", err) })
+		return Simulator(), nil
+	case err != nil:
+		return nil, failure(err, "choosing a device with WEFT_DEVICE="+choice)
+	case index >= len(devices):
+		return nil, fmt.Errorf("weft: WEFT_DEVICE is %s, and the machine's %d GPUs are numbered from 0", choice, len(devices))
+	}
+	return devices[index], nil
+}
+
+var errNoDevice = errors.New("the device is nil; get one from Default")
+
+// Name returns the GPU's product name, or "simulator".
+func (d *Device) Name() string { return d.properties.Name }
+
+func (d *Device) String() string { return d.Name() }
+
+// Launch runs a kernel on d, and waits for it.
+func (d *Device) Launch(k *Kernel, g Grid, args ...any) error {
+	if d == nil {
+		return failure(errNoDevice, "launching")
+	}
+	return k.launch(d, nil, &g, args)
+}
+
+// wait runs work on a queue of its own, after what streams have queued on the given memory, and waits for it.
+func (d *Device) wait(uses []*allocation, work func(q backend.Queue) error) error {
+	q, err := d.takeQueue()
+	if err != nil {
+		return err
+	}
+	for _, a := range uses {
+		err = errors.Join(err, a.orderAfterStreams(q))
+	}
+	if err == nil {
+		err = work(q)
+	}
+	if drainErr := backend.Drain(q); drainErr != nil {
+		return drainErr
+	}
+	d.mutex.Lock()
+	defer d.mutex.Unlock()
+	d.idle = append(d.idle, q)
+	return err
+}
+
+func (d *Device) takeQueue() (backend.Queue, error) {
+	d.mutex.Lock()
+	if last := len(d.idle) - 1; last >= 0 {
+		defer d.mutex.Unlock()
+		q := d.idle[last]
+		d.idle = d.idle[:last]
+		return q, nil
+	}
+	d.mutex.Unlock()
+	return d.backend.NewQueue()
+}
+
+func init() { backend.Publish = func(b backend.Device) any { return newDevice(b) } }

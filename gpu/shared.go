@@ -1,0 +1,17 @@
+package gpu
+
+import (
+	"reflect"
+	"unsafe"
+)
+
+// Shared returns a T that the threads of a block share, such as a [32][33]float32. T must be plain data.
+// It is zeroed when the block starts. Each line that calls Shared has its own T, however often it runs.
+func Shared[T any](t Thread) *T { return (*T)(t.sim().Shared(reflect.TypeFor[T]())) }
+
+// DynamicShared returns the shared memory that the launch asked for with Grid.Shared, as many whole
+// elements as fit. Every call gives the same memory, whatever its T, and none of [Shared]'s.
+func DynamicShared[T any](t Thread) []T {
+	memory := t.sim().DynamicShared()
+	return unsafe.Slice((*T)(unsafe.Pointer(unsafe.SliceData(memory))), uintptr(len(memory))/unsafe.Sizeof(*new(T)))
+}

@@ -1,0 +1,44 @@
+package gpu
+
+import "github.com/weft-gpu/weft/internal/sim"
+
+const (
+	// WarpSize is the number of threads in a warp. A block is cut into warps along X first.
+	WarpSize = 32
+	// FullMask names all lanes of a warp. Every lane that a mask names must make the same call, with that mask.
+	FullMask uint32 = 1<<WarpSize - 1
+)
+
+// SyncWarp waits for the lanes of mask, and orders their memory accesses as [Thread.Sync] does a block's.
+func (t Thread) SyncWarp(mask uint32) { t.sim().Meet("barrier", mask, nil) }
+
+// fromLane returns the value that a lane brought, or own if there is no such lane.
+func fromLane[T any](warp *sim.Warp, lane int, own T) T {
+	if lane >= 0 && lane < WarpSize {
+		if v, ok := warp.Values[lane].(T); ok {
+			return v
+		}
+	}
+	return own
+}
+
+// Shuffle returns the v of the given lane, modulo 32. T must be plain data.
+// In all four shuffles, the result is unspecified if the lane that is read is not in the mask.
+func Shuffle[T any](t Thread, mask uint32, v T, lane int) T {
+	return fromLane(t.sim().Meet(sim.Shuffle, mask, v), lane&(WarpSize-1), v)
+}
+
+// ShuffleDown returns the v of the lane that is delta higher, or the thread's own if there is none or delta is negative.
+func ShuffleDown[T any](t Thread, mask uint32, v T, delta int) T {
+	return fromLane(t.sim().Meet(sim.Shuffle, mask, v), t.Lane()+max(delta, 0), v)
+}
+
+// ShuffleUp returns the v of the lane that is delta lower, or the thread's own if there is none or delta is negative.
+func ShuffleUp[T any](t Thread, mask uint32, v T, delta int) T {
+	return fromLane(t.sim().Meet(sim.Shuffle, mask, v), t.Lane()-max(delta, 0), v)
+}
+
+// ShuffleXor returns the v of the lane whose number differs in the given bits, or the thread's own if there is none.
+func ShuffleXor[T any](t Thread, mask uint32, v T, bits int) T {
+	return fromLane(t.sim().Meet(sim.Shuffle, mask, v), t.Lane()^bits, v)
+}

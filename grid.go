@@ -1,0 +1,144 @@
+package weft
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"math/bits"
+
+	"github.com/weft-gpu/weft/internal/backend"
+)
+
+// Grid says how many threads a launch has, and how they are grouped in blocks.
+// A mistake in it is reported by the launch.
+type Grid struct {
+	extent      [3]int
+	dimensions  int
+	inBlocks    bool
+	threads     [3]int // zero for the default
+	shared      int
+	cooperative bool
+	err         error
+}
+
+// Over returns a grid of at least that many threads, in one to three dimensions. It is rounded up to whole
+// blocks, so a kernel must check its index. An empty extent launches nothing.
+func Over(extent ...int) Grid {
+	g := Grid{dimensions: len(extent)}
+	g.extent, g.err = axes("Over", extent, 0)
+	return g
+}
+
+// Blocks returns a grid of that many blocks, in one to three dimensions.
+func Blocks(count ...int) Grid {
+	g := Grid{dimensions: len(count), inBlocks: true}
+	g.extent, g.err = axes("Blocks", count, 0)
+	return g
+}
+
+// Threads sets the size of a block. The default is 256, 32×8 or 32×4×2 for one, two or three dimensions,
+// or less if [MaxThreads] says so.
+func (g Grid) Threads(count ...int) Grid {
+	var err error
+	g.threads, err = axes("Threads", count, 1)
+	g.err = cmp.Or(g.err, err)
+	return g
+}
+
+// Shared gives each block that many bytes of memory for gpu.DynamicShared.
+func (g Grid) Shared(bytes int) Grid {
+	if g.shared = bytes; bytes < 0 && g.err == nil {
+		g.err = fmt.Errorf("Shared(%d): the size is negative", bytes)
+	}
+	return g
+}
+
+// Cooperative makes all blocks run at the same time, as gpu.Thread.SyncGrid needs.
+// The launch fails if the device cannot hold them all.
+func (g Grid) Cooperative() Grid {
+	g.cooperative = true
+	return g
+}
+
+func axes(call string, sizes []int, least int) ([3]int, error) {
+	all := [3]int{1, 1, 1}
+	if len(sizes) < 1 || len(sizes) > len(all) {
+		return all, fmt.Errorf("%s has %d sizes, and takes one to three", call, len(sizes))
+	}
+	for i, n := range sizes {
+		if n < 0 {
+			return all, fmt.Errorf("%s has the negative size %d", call, n)
+		}
+		if all[i] = n; n < least {
+			return all, fmt.Errorf("%s has the size %d, and a block cannot be empty", call, n)
+		}
+	}
+	return all, nil
+}
+
+func (g *Grid) defaultThreads(limit int) [3]int {
+	block := [...][3]int{{256, 1, 1}, {32, 8, 1}, {32, 4, 2}}[g.dimensions-1]
+	// Few blocks fit along Y and Z, so a long extent there takes threads from X.
+	for axis := 1; axis < 3 && !g.inBlocks; axis++ {
+		for g.extent[axis] > block[axis]*math.MaxUint16 && block[0] > 1 {
+			block[0], block[axis] = block[0]/2, block[axis]*2
+		}
+	}
+	for axis := 2; axis >= 0; axis-- {
+		for block[0]*block[1]*block[2] > limit && block[axis] > 1 {
+			block[axis] /= 2
+		}
+	}
+	return block
+}
+
+// shape fills in a launch's sizes, and checks them against the device's limits.
+func (g *Grid) shape(l *backend.Launch, device *backend.Properties, maxThreads int) error {
+	if g.err != nil {
+		return g.err
+	}
+	if g.dimensions == 0 {
+		return errors.New("the grid is not set; make it with Over or Blocks")
+	}
+	l.Block, l.Grid, l.Shared, l.Cooperative = g.threads, g.extent, g.shared, g.cooperative
+	if l.Block[0] == 0 {
+		l.Block = g.defaultThreads(cmp.Or(maxThreads, device.MaxThreads))
+	}
+	threads := uint64(1)
+	for axis, n := range l.Block {
+		if high, low := bits.Mul64(threads, uint64(n)); high == 0 {
+			threads = low
+		}
+		if !g.inBlocks && l.Grid[axis] > 0 {
+			l.Grid[axis] = (l.Grid[axis]-1)/n + 1
+		}
+	}
+	if threads > uint64(device.MaxThreads) {
+		return fmt.Errorf("a block has %d threads, and the device's limit of threads per block is %d", threads, device.MaxThreads)
+	}
+	if maxThreads > 0 && threads > uint64(maxThreads) {
+		return fmt.Errorf("a block has %d threads, and the kernel's MaxThreads is %d", threads, maxThreads)
+	}
+	for axis, name := range "XYZ" {
+		if l.Block[axis] > device.MaxBlock[axis] {
+			return fmt.Errorf("a block has %d threads along %c, and the device's limit is %d", l.Block[axis], name, device.MaxBlock[axis])
+		}
+		if l.Grid[axis] > device.MaxGrid[axis] {
+			return fmt.Errorf("the grid has %d blocks along %c, and the device's limit is %d", l.Grid[axis], name, device.MaxGrid[axis])
+		}
+	}
+	return nil
+}
+
+func checkShared(l *backend.Launch, device *backend.Properties) error {
+	static := l.Info.SharedBytes
+	if static > backend.MaxStaticShared {
+		return fmt.Errorf("the kernel has %d bytes of static shared memory, and the limit is %d; gpu.DynamicShared can have more", static, backend.MaxStaticShared)
+	}
+	if int64(l.Shared) > int64(device.MaxShared)-static {
+		return fmt.Errorf("a block needs %d bytes of shared memory (%d dynamic and %d static), and the device's limit is %d",
+			uint64(l.Shared)+uint64(static), l.Shared, static, device.MaxShared)
+	}
+	return nil
+}

@@ -1,0 +1,142 @@
+// Package backend is the one interface behind which GPUs and the simulator sit, so that the host API is written once.
+package backend
+
+import (
+	"errors"
+	"fmt"
+	"reflect"
+	"runtime"
+	"time"
+
+	"github.com/weft-gpu/weft/internal/program"
+	"github.com/weft-gpu/weft/internal/record"
+)
+
+// ErrOutOfMemory means that a device has too little memory left.
+var ErrOutOfMemory = errors.New("out of device memory")
+
+// Ptr is an address in a device's memory.
+type Ptr uint64
+
+// Device runs kernels. Its methods are safe for concurrent use.
+type Device interface {
+	Properties() *Properties
+	NewQueue() (Queue, error)
+	// Load makes compiled code ready to launch. A device that runs the Go function itself returns nil.
+	Load(info *program.Info, code Compiled) (Kernel, error)
+}
+
+// Compiled gives a variant's code, at the stage that a device needs.
+type Compiled interface {
+	IR() (text, entry string, table *record.Table, err error)
+	Binary() (*program.Binary, error)
+}
+
+// Kernel is whatever [Device.Load] made.
+type Kernel any
+
+// Properties describe a device.
+type Properties struct {
+	Name            string
+	Arch            string // such as sm_90
+	Simulated       bool
+	Memory          int64
+	Multiprocessors int
+	MaxThreads      int // in a block
+	MaxBlock        [3]int
+	MaxGrid         [3]int
+	MaxShared       int // bytes for a block, static and dynamic together
+}
+
+// MaxStaticShared is the most static shared memory that a block can have on any GPU.
+const MaxStaticShared = 48 << 10
+
+// Queue does work in order. Its methods return before the work is done, unless they say otherwise.
+// Only Mark may be called while another goroutine uses the queue.
+type Queue interface {
+	Alloc(bytes int64) (Ptr, error)
+	Free(p Ptr) error
+	Zero(p Ptr, bytes int64) error
+	// Upload is done with src when it returns.
+	Upload(dst Ptr, src []byte) error
+	// Download waits.
+	Download(dst []byte, src Ptr) error
+	Launch(l *Launch) error
+	// Mark returns an event that happens when the work queued so far is done.
+	Mark(timed bool) (Event, error)
+	// After makes later work wait for an event of the same device.
+	After(e Event) error
+	// Collect prints what finished kernels have printed, and returns the failure of one, if any.
+	// Until then, kernels after that one do nothing.
+	Collect() error
+	// Close releases a queue that has no work left.
+	Close() error
+}
+
+// Event is a point in a queue's work.
+type Event interface {
+	Done() (bool, error)
+	Wait() error
+	// Since returns the time between two timed events that are done.
+	Since(start Event) (time.Duration, error)
+	Release()
+}
+
+// Launch is one run of a kernel. A queue keeps no part of it.
+type Launch struct {
+	Kernel      Kernel
+	Info        *program.Info
+	Grid, Block [3]int
+	Shared      int
+	Cooperative bool
+	// Frame holds the parameters after the thread as Go lays them out, each at the next multiple of 8 bytes,
+	// with device addresses. The values in interfaces follow.
+	Frame []byte
+
+	// The rest is for a device that calls the Go function.
+	Func     reflect.Value
+	Bindings []Binding
+	Options  *program.Options
+}
+
+// Binding is what a func or interface in a frame holds. It is nil if neither Func nor Type is set.
+type Binding struct {
+	Offset int64
+	Param  reflect.Type // the func or interface type
+	Func   reflect.Value
+	Type   reflect.Type
+	Data   int64 // where the interface's value is in the frame
+}
+
+// FrameSize returns the room that a value of type t takes in a frame.
+func FrameSize(t reflect.Type) int64 { return int64(t.Size()+7) &^ 7 }
+
+// Panic is the failure of a thread.
+type Panic struct {
+	Message       string
+	Block, Thread [3]int
+	Stack         []runtime.Frame
+}
+
+func (p *Panic) Error() string { return p.Message }
+
+// Drain waits for the work that is in q now.
+func Drain(q Queue) error {
+	done, err := q.Mark(false)
+	if err != nil {
+		return err
+	}
+	defer done.Release()
+	return done.Wait()
+}
+
+// CheckResident refuses a cooperative launch with more blocks than the device holds at a time.
+func CheckResident(l *Launch, limit int) error {
+	if blocks := l.Grid[0] * l.Grid[1] * l.Grid[2]; blocks > limit {
+		return fmt.Errorf("a cooperative launch has %d blocks, and the device holds %d of this size at a time", blocks, limit)
+	}
+	return nil
+}
+
+// Publish makes a *weft.Device of d. Package weft sets it, for tests that bring a back end of their own.
+var Publish func(d Device) any

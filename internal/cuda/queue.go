@@ -1,0 +1,179 @@
+package cuda
+
+import (
+	"errors"
+	"fmt"
+	"unsafe"
+
+	"github.com/weft-gpu/weft/internal/backend"
+	"github.com/weft-gpu/weft/internal/devrt"
+	"github.com/weft-gpu/weft/internal/driver"
+)
+
+// logSize is the room for what a stream's kernels print between two waits.
+const logSize = 4 << 20
+
+// state is a stream, with the memory through which its kernels report.
+type state struct {
+	stream  driver.Stream
+	context driver.Ptr // a devrt.Context
+	host    *hostState
+	log     []byte // made when a kernel first prints
+	tag     uint64
+}
+
+// hostState is in pinned memory.
+type hostState struct {
+	report  devrt.Report
+	initial devrt.Context // what the context is reset to
+	final   devrt.Context // the context, read back
+}
+
+const contextSize = int64(unsafe.Sizeof(devrt.Context{}))
+
+func pinned[T any](p *T) driver.Ptr { return driver.Ptr(unsafe.Pointer(p)) }
+
+type queue struct {
+	*Device
+	*state
+	printed bool
+	params  []unsafe.Pointer
+}
+
+// NewQueue implements [backend.Device].
+func (d *Device) NewQueue() (backend.Queue, error) {
+	if err := d.start(); err != nil {
+		return nil, err
+	}
+	s, err := d.states.get(d.newState)
+	if err != nil {
+		return nil, err
+	}
+	return &queue{Device: d, state: s}, nil
+}
+
+func (d *Device) newState() (s *state, err error) {
+	s = new(state)
+	if s.stream, err = d.context.NewStream(); err != nil {
+		return nil, err
+	}
+	host, hostErr := d.context.AllocPinned(int(unsafe.Sizeof(hostState{})))
+	if s.context, err = d.context.Alloc(contextSize); err != nil || hostErr != nil {
+		return nil, outOfMemory(errors.Join(err, hostErr, s.stream.Destroy()))
+	}
+	s.host = (*hostState)(unsafe.Pointer(&host[0]))
+	clear(host)
+	s.host.initial.Failed, s.host.initial.Report = devrt.NoFailure, &s.host.report
+	return s, s.reset()
+}
+
+func (s *state) reset() error {
+	s.host.report.Module = 0
+	return s.stream.Copy(s.context, pinned(&s.host.initial), contextSize)
+}
+
+func outOfMemory(err error) error {
+	if errors.Is(err, driver.OutOfMemory) {
+		return backend.ErrOutOfMemory
+	}
+	return err
+}
+
+func (q *queue) Alloc(bytes int64) (_ backend.Ptr, err error) {
+	var p driver.Ptr
+	switch {
+	case bytes > q.properties.Memory:
+		err = driver.OutOfMemory
+	case q.pool == 0:
+		p, err = q.stream.Context.Alloc(bytes)
+	default:
+		p, err = q.stream.Alloc(q.pool, bytes)
+	}
+	return backend.Ptr(p), outOfMemory(err)
+}
+
+func (q *queue) Free(p backend.Ptr) error {
+	if q.pool == 0 {
+		return errors.Join(q.wait(), q.stream.Context.Free(driver.Ptr(p)))
+	}
+	return q.stream.Free(driver.Ptr(p))
+}
+
+func (q *queue) Zero(p backend.Ptr, bytes int64) error { return q.stream.Set(driver.Ptr(p), 0, bytes) }
+
+func (q *queue) Launch(l *backend.Launch) error {
+	k := l.Kernel.(*kernel)
+	if err := q.checkFits(k, l); err != nil {
+		return err
+	}
+	if l.Info.Prints {
+		if err := q.prepareLog(); err != nil {
+			return err
+		}
+	}
+	q.tag = q.tag&^devrt.ModuleMask + 1<<devrt.ModuleBits + k.module
+	q.params = q.params[:0]
+	for i := range l.Info.Params {
+		q.params = append(q.params, unsafe.Pointer(&l.Frame[l.Info.Params[i].Offset]))
+	}
+	q.params = append(q.params, unsafe.Pointer(&q.state.context), unsafe.Pointer(&q.tag))
+	return outOfMemory(q.stream.Launch(k.Function, l.Grid, l.Block, l.Shared, l.Cooperative, q.params))
+}
+
+func (q *queue) checkFits(k *kernel, l *backend.Launch) error {
+	threads := l.Block[0] * l.Block[1] * l.Block[2]
+	if threads > k.maxThreads {
+		return fmt.Errorf("a block has %d threads, and this kernel's registers allow %d; set MaxThreads", threads, k.maxThreads)
+	}
+	if l.Shared > k.maxDynamic {
+		return fmt.Errorf("a block asks for %d bytes of dynamic shared memory, and this kernel leaves %d", l.Shared, k.maxDynamic)
+	}
+	if !l.Cooperative {
+		return nil
+	}
+	each, err := k.ResidentBlocks(threads, l.Shared)
+	if err != nil {
+		return err
+	}
+	return backend.CheckResident(l, each*q.properties.Multiprocessors)
+}
+
+func (q *queue) prepareLog() (err error) {
+	if q.printed = true; q.log != nil {
+		return nil
+	}
+	if q.log, err = q.Device.context.AllocPinned(logSize); err != nil {
+		return err
+	}
+	initial := &q.host.initial
+	initial.Log, initial.LogSize = unsafe.Pointer(&q.log[0]), logSize
+	offset := driver.Ptr(unsafe.Offsetof(initial.Log))
+	return q.stream.Copy(q.state.context+offset, pinned(initial)+offset, contextSize-int64(offset))
+}
+
+func (q *queue) Collect() error {
+	if q.host.report.Module == 0 && !q.printed {
+		return nil
+	}
+	// Kernels that another goroutine has queued since may still be writing.
+	if err := errors.Join(q.stream.Copy(pinned(&q.host.final), q.state.context, contextSize), q.wait()); err != nil {
+		return err
+	}
+	if q.printed {
+		backend.PrintLog(q.log[:min(q.host.final.LogUsed, uint64(len(q.log)))], q.host.final.Dropped, q.table)
+		q.printed = false
+	}
+	var failure error
+	if report := &q.host.report; report.Module != 0 {
+		failure = backend.DecodePanic(report, q.table(report.Module))
+	}
+	if err := q.reset(); err != nil {
+		return err
+	}
+	return failure
+}
+
+func (q *queue) Close() error {
+	q.states.put(q.state)
+	return nil
+}

@@ -1,0 +1,214 @@
+package sim
+
+import (
+	"bytes"
+	"math"
+	"sync"
+	"time"
+	"unsafe"
+
+	"github.com/weft-gpu/weft/internal/backend"
+	"github.com/weft-gpu/weft/internal/native"
+	"github.com/weft-gpu/weft/internal/program"
+)
+
+// Device is the simulator. It has the limits of an H100, so that what runs here also launches there.
+type Device struct {
+	properties backend.Properties
+
+	mutex     sync.Mutex
+	allocated map[backend.Ptr][]byte
+	used      int64
+}
+
+// New returns a simulator with memory of its own.
+func New() *Device {
+	return &Device{allocated: map[backend.Ptr][]byte{}, properties: backend.Properties{
+		Name: "simulator", Arch: "sm_90", Simulated: true, Memory: hostMemory(), Multiprocessors: 132,
+		MaxThreads: 1024, MaxBlock: [3]int{1024, 1024, 64}, MaxGrid: [3]int{math.MaxInt32, 65535, 65535}, MaxShared: 227 << 10,
+	}}
+}
+
+// Properties implements [backend.Device].
+func (d *Device) Properties() *backend.Properties { return &d.properties }
+
+// Load implements [backend.Device].
+func (d *Device) Load(*program.Info, backend.Compiled) (backend.Kernel, error) { return nil, nil }
+
+// NewQueue implements [backend.Device].
+func (d *Device) NewQueue() (backend.Queue, error) { return &queue{device: d}, nil }
+
+// queue runs its work on a goroutine that exists while there is some.
+type queue struct {
+	device  *Device
+	mutex   sync.Mutex
+	work    []func()
+	running bool
+	failure error
+}
+
+func (q *queue) add(work func()) {
+	q.mutex.Lock()
+	defer q.mutex.Unlock()
+	if q.work = append(q.work, work); !q.running {
+		q.running = true
+		go q.run()
+	}
+}
+
+func (q *queue) run() {
+	for {
+		q.mutex.Lock()
+		batch := q.work
+		q.work, q.running = nil, len(batch) > 0
+		q.mutex.Unlock()
+		if len(batch) == 0 {
+			return
+		}
+		for _, work := range batch {
+			work()
+		}
+	}
+}
+
+func (q *queue) idle() bool {
+	q.mutex.Lock()
+	defer q.mutex.Unlock()
+	return !q.running
+}
+
+// alignment is that of a GPU's allocations.
+const alignment = 256
+
+// Alloc refuses what the machine cannot hold, since Go would end the process.
+func (q *queue) Alloc(size int64) (backend.Ptr, error) {
+	d := q.device
+	d.mutex.Lock()
+	defer d.mutex.Unlock()
+	if size > d.properties.Memory-d.used-alignment {
+		return 0, backend.ErrOutOfMemory
+	}
+	memory := make([]byte, size+alignment)
+	p := (backend.Ptr(uintptr(unsafe.Pointer(&memory[0]))) + alignment - 1) &^ (alignment - 1)
+	d.allocated[p], d.used = memory, d.used+int64(len(memory))
+	return p, nil
+}
+
+func (q *queue) Free(p backend.Ptr) error {
+	q.add(func() {
+		d := q.device
+		d.mutex.Lock()
+		defer d.mutex.Unlock()
+		d.used -= int64(len(d.allocated[p]))
+		delete(d.allocated, p)
+	})
+	return nil
+}
+
+func memoryAt(p backend.Ptr, size int) []byte {
+	return unsafe.Slice((*byte)(native.Pointer(uintptr(p))), size)
+}
+
+func (q *queue) Zero(p backend.Ptr, size int64) error {
+	q.add(func() { clear(memoryAt(p, int(size))) })
+	return nil
+}
+
+func (q *queue) Upload(dst backend.Ptr, src []byte) error {
+	if q.idle() {
+		copy(memoryAt(dst, len(src)), src)
+		return nil
+	}
+	snapshot := bytes.Clone(src)
+	q.add(func() { copy(memoryAt(dst, len(snapshot)), snapshot) })
+	return nil
+}
+
+func (q *queue) Download(dst []byte, src backend.Ptr) error {
+	q.add(func() { copy(dst, memoryAt(src, len(dst))) })
+	return backend.Drain(q)
+}
+
+func (q *queue) Launch(l *backend.Launch) error {
+	if threads := l.Block[0] * l.Block[1] * l.Block[2]; l.Cooperative {
+		if err := backend.CheckResident(l, q.device.residentBlocks(threads, l.Shared+int(l.Info.SharedBytes))); err != nil {
+			return err
+		}
+	}
+	run := newLaunch(l, q.device)
+	q.add(func() {
+		q.mutex.Lock()
+		skip := q.failure != nil
+		q.mutex.Unlock()
+		if skip {
+			return
+		}
+		failure := run.run()
+		q.mutex.Lock()
+		defer q.mutex.Unlock()
+		q.failure = failure
+	})
+	return nil
+}
+
+// residentBlocks returns how many blocks an H100 holds at a time, if registers are no limit.
+func (d *Device) residentBlocks(threads, shared int) int {
+	const blocksEach, warpsEach, sharedEach, sharedOverhead = 32, 64, 228 << 10, 1 << 10
+	return d.properties.Multiprocessors * min(blocksEach, warpsEach/((threads+warpSize-1)/warpSize), sharedEach/(shared+sharedOverhead))
+}
+
+func (q *queue) Collect() error {
+	q.mutex.Lock()
+	failed := q.failure != nil
+	q.mutex.Unlock()
+	if !failed {
+		return nil
+	}
+	_ = backend.Drain(q) // so that every kernel queued by now is skipped, as on a GPU; it cannot fail
+	q.mutex.Lock()
+	defer q.mutex.Unlock()
+	failure := q.failure
+	q.failure = nil
+	return failure
+}
+
+func (q *queue) Close() error { return nil }
+
+type event struct {
+	done chan struct{}
+	when time.Time
+}
+
+func (q *queue) Mark(bool) (backend.Event, error) {
+	e := &event{done: make(chan struct{})}
+	q.add(func() {
+		e.when = time.Now()
+		close(e.done)
+	})
+	return e, nil
+}
+
+func (q *queue) After(e backend.Event) error {
+	q.add(func() { <-e.(*event).done })
+	return nil
+}
+
+func (e *event) Done() (bool, error) {
+	select {
+	case <-e.done:
+		return true, nil
+	default:
+		return false, nil
+	}
+}
+
+func (e *event) Wait() error {
+	<-e.done
+	return nil
+}
+
+func (e *event) Since(start backend.Event) (time.Duration, error) {
+	return e.when.Sub(start.(*event).when), nil
+}
+
+func (e *event) Release() {}

@@ -1,0 +1,125 @@
+package weft
+
+import (
+	"encoding/binary"
+	"errors"
+	"math"
+	"sync"
+
+	"github.com/weft-gpu/weft/internal/backend"
+	"github.com/weft-gpu/weft/internal/program"
+)
+
+// launchState is reused, as a queued launch should cost little more than the driver's call.
+type launchState struct {
+	arguments
+	backend.Launch
+}
+
+var launchStates = sync.Pool{New: func() any { return new(launchState) }}
+
+// launch queues the kernel on s, or if s is nil, runs it and waits. If d is nil, the arguments choose the device.
+func (k *Kernel) launch(d *Device, s *Stream, g *Grid, args []any) error {
+	if k == nil || k.options == nil {
+		return failure(errNoKernel, "launching")
+	}
+	l := launchStates.Get().(*launchState)
+	err := l.run(k, d, s, g, args)
+	l.release()
+	l.Launch = backend.Launch{}
+	launchStates.Put(l)
+	return k.failure(err, "launching")
+}
+
+func (l *launchState) run(k *Kernel, d *Device, s *Stream, g *Grid, args []any) error {
+	o, err := k.options()
+	if err != nil {
+		return err
+	}
+	if err = k.bind(&l.arguments, args); err != nil {
+		return err
+	}
+	if d, err = l.device(d); err != nil {
+		return err
+	}
+	if err = g.shape(&l.Launch, d.properties, o.MaxThreads); err != nil {
+		return err
+	}
+	in, err := k.instance(&l.arguments, d.properties.Simulated)
+	if err != nil {
+		return err
+	}
+	l.Info, l.Frame, l.Func, l.Bindings, l.Options = in.info, l.frame, k.fn, l.bindings, &o.Options
+	host, size := l.planStaging()
+	if err = l.check(d, s, &host); err != nil || l.Grid[0] == 0 || l.Grid[1] == 0 || l.Grid[2] == 0 {
+		return err
+	}
+	if l.Kernel, err = in.variant(d, l.assumptions(), false); err != nil {
+		return err
+	}
+	work := func(q backend.Queue) error {
+		err := host.upload(&l.arguments, d, q, size)
+		if err == nil {
+			err = q.Launch(&l.Launch)
+		}
+		if err == nil && s == nil {
+			err = finish(q, &host, in.info)
+		}
+		return errors.Join(err, host.free(q))
+	}
+	if s != nil {
+		return s.add(l.uses, work)
+	}
+	return d.wait(l.uses, work)
+}
+
+func (l *launchState) check(d *Device, s *Stream, host *staged) error {
+	if l.Info.SyncsGrid && !l.Cooperative {
+		return errors.New("the kernel calls SyncGrid, so its grid must be Cooperative")
+	}
+	if s != nil {
+		if err := host.checkReadOnly(l.Info); err != nil {
+			return err
+		}
+	}
+	return checkShared(&l.Launch, d.properties)
+}
+
+func finish(q backend.Queue, host *staged, info *program.Info) error {
+	if err := backend.Drain(q); err != nil {
+		return err
+	}
+	if err := q.Collect(); err != nil {
+		return err
+	}
+	return host.download(q, info)
+}
+
+// assumptions returns all that a variant could assume about this launch.
+func (l *launchState) assumptions() program.Launch {
+	known := l.describe(l.Info)
+	known.Block = l.Block
+	for axis, threads := range l.Block {
+		known.SmallGrid = known.SmallGrid && threads*l.Grid[axis] <= math.MaxInt32
+	}
+	return known
+}
+
+// describe returns what holds for the arguments, once their staging is planned.
+func (a *arguments) describe(info *program.Info) program.Launch {
+	known := program.Usual
+	word := func(offset int64) uint64 { return binary.NativeEndian.Uint64(a.frame[offset:]) }
+	for i := range info.Params {
+		if p := &info.Params[i]; p.Wide && word(p.Offset) > math.MaxInt32 {
+			known.Short, known.SmallInts = known.Short && !p.Length, known.SmallInts && p.Length
+		}
+	}
+	for i, r := range a.regions {
+		known.Aligned = known.Aligned && word(r.offset)%16 == 0
+		for _, other := range a.regions[:i] {
+			overlap := (r.memory == nil) == (other.memory == nil) && r.address < other.address+uint64(other.size) && other.address < r.address+uint64(r.size)
+			known.Distinct = known.Distinct && (!overlap || !info.Writes(r.offset) && !info.Writes(other.offset))
+		}
+	}
+	return known
+}

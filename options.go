@@ -1,0 +1,106 @@
+package weft
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"regexp"
+	"strconv"
+
+	"github.com/weft-gpu/weft/internal/program"
+)
+
+// Option changes how a function is compiled.
+type Option func(*options)
+
+type options struct {
+	program.Options
+	arch     string
+	examples [][]any
+	optimize *bool
+	errs     []error
+}
+
+const (
+	maxBlockThreads = 1024
+	defaultArch     = "sm_90"
+)
+
+func resolveOptions(list []Option) (*options, error) {
+	o := &options{Options: program.Options{BoundsChecks: true, FMA: true, ZeroShared: true}}
+	if text := os.Getenv("WEFT_DEBUG"); text != "" {
+		var err error
+		if o.Debug, err = strconv.ParseBool(text); err != nil {
+			o.reject("WEFT_DEBUG is %q, and must be 0 or 1", text)
+		}
+	}
+	for _, option := range list {
+		if option != nil {
+			option(o)
+		}
+	}
+	// NVIDIA's compiler gives full debug information only for code that it has not optimised.
+	o.Optimize = !o.Debug && (o.optimize == nil || *o.optimize)
+	return o, errors.Join(o.errs...)
+}
+
+func (o *options) reject(format string, args ...any) {
+	o.errs = append(o.errs, fmt.Errorf(format, args...))
+}
+
+var archPattern = regexp.MustCompile(`^sm_\d{2,3}[af]?$`)
+
+// Arch names the GPU to compile for, such as "sm_90". The default is the device's own, and "sm_90" for [Inspect].
+func Arch(name string) Option {
+	return func(o *options) {
+		if o.arch = name; !archPattern.MatchString(name) {
+			o.reject("Arch(%q): want a name such as sm_90", name)
+		}
+	}
+}
+
+// MaxThreads promises that no block has more than n threads, which leaves each more registers.
+func MaxThreads(n int) Option {
+	return func(o *options) {
+		if o.MaxThreads = n; n < 1 || n > maxBlockThreads {
+			o.reject("MaxThreads(%d): want 1 to %d", n, maxBlockThreads)
+		}
+	}
+}
+
+// MaxRegisters limits the registers of a thread, so that more threads run at a time.
+func MaxRegisters(n int) Option {
+	return func(o *options) {
+		if o.MaxRegisters = n; n < 16 || n > 255 {
+			o.reject("MaxRegisters(%d): want 16 to 255", n)
+		}
+	}
+}
+
+// For gives example arguments, which pick the variant that [Inspect] shows. A kernel with a func or
+// interface parameter needs them.
+func For(example ...any) Option { return func(o *options) { o.examples = append(o.examples, example) } }
+
+// Optimize turns optimisation on or off. It is on by default, unless [Debug] is.
+func Optimize(on bool) Option { return func(o *options) { o.optimize = &on } }
+
+// BoundsChecks turns the checks of indices and slice bounds on or off. They are on by default, and always
+// on the simulator. Without them, an index out of range can corrupt memory or ruin the GPU's context.
+func BoundsChecks(on bool) Option { return func(o *options) { o.BoundsChecks = on } }
+
+// FMA says whether x*y + z may be rounded once, as the Go specification allows. It is on by default.
+func FMA(on bool) Option { return func(o *options) { o.FMA = on } }
+
+// ZeroShared says whether shared memory is zeroed when a block starts. It is on by default.
+// When it is off, the simulator fills shared memory with junk.
+func ZeroShared(on bool) Option { return func(o *options) { o.ZeroShared = on } }
+
+// Debug adds what cuda-gdb needs, and turns [Optimize] off. The default is WEFT_DEBUG, or off.
+func Debug(on bool) Option { return func(o *options) { o.Debug = on } }
+
+// LineInfo adds Go lines for profilers, and changes no instruction. It is off by default.
+func LineInfo(on bool) Option { return func(o *options) { o.LineInfo = on } }
+
+// FastMath trades accuracy for speed in float32 division, square roots and some functions of package gpu,
+// and flushes subnormal float32 numbers to zero. It is off by default.
+func FastMath(on bool) Option { return func(o *options) { o.FastMath = on } }
