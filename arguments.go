@@ -41,10 +41,7 @@ type argumentError struct {
 
 func (e *argumentError) Unwrap() error { return e.error }
 
-func within(path string, err error) error {
-	if err == nil {
-		return nil
-	}
+func within(path string, err error) *argumentError {
 	if inner, ok := errors.AsType[*argumentError](err); ok {
 		inner.path = path + inner.path
 		return inner
@@ -62,9 +59,10 @@ func (a *arguments) bind(params []reflect.Type, args []any) error {
 	var offset int64
 	for i, t := range params {
 		first := len(a.regions)
-		if err := within("", a.put(t, offset, reflect.ValueOf(args[i]))); err != nil {
-			err.(*argumentError).param = i
-			return err
+		if err := a.put(t, offset, reflect.ValueOf(args[i])); err != nil {
+			bad := within("", err)
+			bad.param = i
+			return bad
 		}
 		for k := range a.regions[first:] {
 			a.regions[first+k].param = i

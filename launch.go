@@ -100,7 +100,7 @@ func (l *launchState) assumptions() program.Launch {
 	known := l.describe(l.Info)
 	known.Block = l.Block
 	for axis, threads := range l.Block {
-		known.SmallGrid = known.SmallGrid && threads*l.Grid[axis] <= math.MaxInt32
+		known.SmallGrid = known.SmallGrid && threads*l.Grid[axis] <= program.SmallGridThreads
 	}
 	return known
 }

@@ -69,7 +69,7 @@ func (in *instance) find(d *Device, launch program.Launch) (*variant, program.La
 			if count++; v.assumes == launch || d.properties.Simulated {
 				return v, launch
 			}
-			if v.assumes.Allows(launch) && (fitting == nil || v.eager) {
+			if v.assumes.Allows(launch) && v.loaded.MaxThreads() >= launch.Block[0]*launch.Block[1]*launch.Block[2] && (fitting == nil || v.eager) {
 				fitting = v
 			}
 		}

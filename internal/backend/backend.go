@@ -32,8 +32,11 @@ type Compiled interface {
 	Binary() (*program.Binary, error)
 }
 
-// Kernel is whatever [Device.Load] made.
-type Kernel any
+// Kernel is what [Device.Load] made.
+type Kernel interface {
+	// MaxThreads returns the size of the largest block that it can run in.
+	MaxThreads() int
+}
 
 // Properties describe a device.
 type Properties struct {

@@ -99,7 +99,7 @@ func (f *Front) Variant(launch program.Launch) (unit *Unit, err error) {
 		opt.Specialise(m, f.Facts, launch)
 		verify(m, "optimising")
 	}
-	unit = &Unit{front: f, Table: record.Table{Types: f.types}}
+	unit = &Unit{front: f, launch: launch, Table: record.Table{Types: f.types}}
 	unit.Table.Sites = opt.Finish(m, opt.Settings{ZeroShared: o.ZeroShared, Optimise: o.Optimize})
 	verify(m, "finishing")
 	detail := emit.NoLines

@@ -2,6 +2,7 @@ package compile
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"strings"
@@ -17,7 +18,8 @@ type Unit struct {
 	emit.Output
 	Table record.Table
 
-	front *Front
+	front  *Front
+	launch program.Launch
 }
 
 func flag(name string, on bool) string {
@@ -41,10 +43,13 @@ func (u *Unit) nvvmFlags(arch string) []string {
 	if !u.front.job.Optimize {
 		flags = append(flags, "-opt=0")
 	}
+	if u.usesLTO() {
+		flags = append(flags, "-gen-lto")
+	}
 	return flags
 }
 
-func (u *Unit) linkFlags(arch string) []string {
+func (u *Unit) linkFlags(arch string, maxRegisters int) []string {
 	flags, job := []string{"-arch=" + arch, "-verbose"}, u.front.job
 	switch {
 	case job.Debug:
@@ -55,8 +60,11 @@ func (u *Unit) linkFlags(arch string) []string {
 	if !job.Optimize {
 		flags = append(flags, "-O0")
 	}
-	if job.MaxRegisters > 0 {
-		flags = append(flags, fmt.Sprint("-maxrregcount=", job.MaxRegisters))
+	if u.usesLTO() {
+		flags = append(append(flags, "-lto"), u.arithmeticFlags()...)
+	}
+	if maxRegisters > 0 {
+		flags = append(flags, fmt.Sprint("-maxrregcount=", maxRegisters))
 	}
 	return flags
 }
@@ -67,11 +75,36 @@ func (u *Unit) PTX(arch string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	ptx, err := kit.CompileIR(u.For(arch), u.nvvmFlags(arch))
-	if err != nil && strings.Contains(err.Error(), "unsupported option") {
-		return "", fmt.Errorf("the CUDA toolkit at %s cannot compile for %s: %w", kit.Root, arch, err)
+	var ptx []byte
+	if u.usesLTO() {
+		var inputs []toolkit.Input
+		if inputs, err = u.inputs(kit, arch); err == nil {
+			ptx, _, err = kit.Link(inputs, append(u.linkFlags(arch, 0), "-ptx"))
+		}
+	} else {
+		ptx, err = u.compile(kit, arch)
 	}
 	return string(bytes.TrimRight(ptx, "\x00")), err
+}
+
+// usesLTO reports whether the linker does the optimising. Only then does it assemble the kernel as a whole program;
+// otherwise even a division may become a call, at the cost of registers.
+func (u *Unit) usesLTO() bool { return u.front.job.Optimize && u.front.IsKernel }
+
+func (u *Unit) compile(kit *toolkit.Toolkit, arch string) ([]byte, error) {
+	out, err := kit.CompileIR(u.For(arch), u.nvvmFlags(arch))
+	if err != nil && strings.Contains(err.Error(), "unsupported option") {
+		return nil, fmt.Errorf("the CUDA toolkit at %s cannot compile for %s: %w", kit.Root, arch, err)
+	}
+	return out, err
+}
+
+func (u *Unit) inputs(kit *toolkit.Toolkit, arch string) ([]toolkit.Input, error) {
+	own, err := u.compile(kit, arch)
+	if u.usesLTO() {
+		return []toolkit.Input{{Kind: toolkit.LTOIR, Name: u.Entry, Data: own}}, err
+	}
+	return []toolkit.Input{{Kind: toolkit.PTX, Name: u.Entry, Data: bytes.TrimRight(own, "\x00")}}, err
 }
 
 // Linked is a kernel as machine code.
@@ -85,17 +118,32 @@ func (u *Unit) Link(arch string) (*Linked, error) {
 	if !u.front.IsKernel {
 		return nil, errors.New("it is a device function, which has no machine code of its own; inspect a kernel that calls it")
 	}
-	ptx, err := u.PTX(arch)
-	if err != nil {
-		return nil, err
-	}
 	kit, err := toolkit.Find()
 	if err != nil {
 		return nil, err
 	}
-	image, log, err := kit.Link([]toolkit.Input{{Kind: toolkit.PTX, Name: u.Entry + ".ptx", Data: []byte(ptx)}}, u.linkFlags(arch))
+	inputs, err := u.inputs(kit, arch)
+	if err != nil {
+		return nil, err
+	}
+	image, log, err := kit.Link(inputs, u.linkFlags(arch, u.front.job.MaxRegisters))
+	if limit := u.registerLimit(); err == nil && readResources(log).Registers > limit {
+		image, log, err = kit.Link(inputs, u.linkFlags(arch, limit))
+	}
 	if err != nil {
 		return nil, err
 	}
 	return &Linked{program.Binary{Entry: u.Entry, Image: image, Table: u.Table}, readResources(log)}, nil
+}
+
+// registerLimit returns the most registers that a thread can have in this variant's blocks.
+// The general variant must fit any block.
+func (u *Unit) registerLimit() int {
+	const perMultiprocessor, threadGranule, registerGranule = 64 << 10, 128, 8
+	threads := u.launch.Block[0] * u.launch.Block[1] * u.launch.Block[2]
+	if u.launch == (program.Launch{}) {
+		threads = cmp.Or(u.front.job.MaxThreads, 1024)
+	}
+	threads = max(threads+threadGranule-1, threadGranule) &^ (threadGranule - 1)
+	return perMultiprocessor / threads &^ (registerGranule - 1)
 }

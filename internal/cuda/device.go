@@ -87,6 +87,8 @@ type kernel struct {
 	maxDynamic int
 }
 
+func (k *kernel) MaxThreads() int { return k.maxThreads }
+
 // Load implements [backend.Device].
 func (d *Device) Load(info *program.Info, code backend.Compiled) (backend.Kernel, error) {
 	binary, err := code.Binary()

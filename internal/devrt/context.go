@@ -28,8 +28,7 @@ type Header struct {
 	Module        uint32 // never 0
 	Site          uint32
 	Block, Thread [3]uint32
-	Linear        uint32 // the thread's index in its block
-	Size          uint32 // bytes of values that follow
+	Size          uint64 // bytes of values that follow
 }
 
 // Limits of a [Report].

@@ -11,22 +11,35 @@ func threadID() uint64 {
 }
 
 func newHeader(site uint32, size uint64) Header {
-	return Header{uint32(launchTag() & ModuleMask), site, blockIdx(), threadIdx(), uint32(linear(threadIdx(), blockDim())), uint32(size)}
+	return Header{uint32(launchTag() & ModuleMask), site, blockIdx(), threadIdx(), size}
 }
 
 // RecordPanic notes a panic, unless another thread's came first. As in Go, a thread's later panic
 // replaces its earlier one.
 func RecordPanic(site uint32, x, y uint64) {
+	if id := threadID(); claim(id) || load(&context().Owner) == id {
+		report(site, x, y)
+	}
+}
+
+// RecordLastPanic is [RecordPanic] for a thread that has not panicked before, and ends at once.
+// It is inlined into kernels, so it must need few registers.
+func RecordLastPanic(site uint32, x, y uint64) {
+	if claim(NoFailure) {
+		report(site, x, y)
+	}
+}
+
+// claim looks first, which is cheaper than the swap when many threads fail.
+func claim(id uint64) bool {
+	return load(&context().Owner) == 0 && compareAndSwap(&context().Owner, 0, id) == 0
+}
+
+func report(site uint32, x, y uint64) {
 	c := context()
-	owner := load(&c.Owner) // cheaper than the swap when many threads fail
-	if owner == 0 {
-		owner = compareAndSwap(&c.Owner, 0, threadID())
-	}
-	if owner == 0 || owner == threadID() {
-		c.Failed = launchTag()
-		r := c.Report
-		r.Header, r.X, r.Y, r.Depth = newHeader(site, 0), x, y, 0
-	}
+	c.Failed = launchTag()
+	c.Report.X, c.Report.Y, c.Report.Depth = x, y, 0
+	c.Report.Header = newHeader(site, 0)
 }
 
 func ownsPanic() bool { return load(&context().Owner) == threadID() }
@@ -36,7 +49,7 @@ func ownsPanic() bool { return load(&context().Owner) == threadID() }
 //weft:noinline
 func RecordValues(values []any) {
 	if r := context().Report; ownsPanic() && encodeAll(nil, values) <= PayloadSize {
-		r.Size = uint32(encodeAll(unsafe.Pointer(&r.Payload), values))
+		r.Size = encodeAll(unsafe.Pointer(&r.Payload), values)
 	}
 }
 

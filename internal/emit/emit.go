@@ -89,9 +89,8 @@ func (e *emitter) annotate(k *ir.Kernel, entry string) {
 	}
 	annotation := func(key string, n int) string { return e.node("!{%s, !%q, i32 %d}", entry, key, n) }
 	list := []string{annotation("kernel", 1)}
-	if threads := k.Block[0] * k.Block[1] * k.Block[2]; threads > 0 {
-		list = append(list, annotation("maxntidx", threads))
-	} else if k.MaxThreads > 0 {
+	// A known block is not passed on: ptxas would spend all the registers that it allows, and fewer blocks would fit.
+	if k.MaxThreads > 0 {
 		list = append(list, annotation("maxntidx", k.MaxThreads))
 	}
 	e.printf("!nvvm.annotations = !{%s}\n", strings.Join(list, ", "))

@@ -106,12 +106,16 @@ func (b *body) alloca(v *ir.Value) {
 }
 
 func (b *body) offset(v *ir.Value) {
+	instruction := "getelementptr inbounds"
+	if v.Aux == ir.MayLeave {
+		instruction = "getelementptr"
+	}
 	if v.Int == 1 {
-		b.define(v, "getelementptr inbounds i8, %s", b.typed(v.Args...))
+		b.define(v, "%s i8, %s", instruction, b.typed(v.Args...))
 		return
 	}
 	element := fmt.Sprintf("[%d x i8]", v.Int)
-	b.define(v, "getelementptr inbounds %s, %s, %s, i64 0", element, b.pointerTo(element, v.Args[0]), b.typed(v.Args[1]))
+	b.define(v, "%s %s, %s, %s, i64 0", instruction, element, b.pointerTo(element, v.Args[0]), b.typed(v.Args[1]))
 }
 
 // pointerTo returns p as a typed operand that points to a t.

@@ -27,6 +27,11 @@ var constraintLetters = [...]string{ir.I16: "h", ir.I32: "r", ir.I64: "l", ir.Pt
 
 // assembly defines v by inline PTX.
 func (b *body) assembly(v *ir.Value, ptx string, effect ir.Effect, args ...*ir.Value) {
+	b.assemblyWith(v, ptx, effect, args, b.typed(args...))
+}
+
+// assemblyWith is assembly with the operands already written.
+func (b *body) assemblyWith(v *ir.Value, ptx string, effect ir.Effect, args []*ir.Value, operands string) {
 	results := v.ResultTypes()
 	if v.Type != ir.Void {
 		results = []ir.Type{v.Type}
@@ -42,7 +47,7 @@ func (b *body) assembly(v *ir.Value, ptx string, effect ir.Effect, args ...*ir.V
 	if effect > ir.Reads {
 		keyword, constraints = "asm sideeffect", append(constraints, "~{memory}")
 	}
-	b.define(v, "call %s %s %s, %q(%s) %s", resultType(results), keyword, quote(ptx), strings.Join(constraints, ","), b.typed(args...), effectAttributes[effect])
+	b.define(v, "call %s %s %s, %q(%s) %s", resultType(results), keyword, quote(ptx), strings.Join(constraints, ","), operands, effectAttributes[effect])
 }
 
 func (b *body) special(v *ir.Value) {
@@ -55,46 +60,4 @@ func (b *body) special(v *ir.Value) {
 		name := fmt.Sprintf("llvm.nvvm.read.ptx.sreg.%s.%c", [...]string{"tid", "ctaid", "ntid", "nctaid"}[s/3], "xyz"[s%3])
 		b.intrinsic(v, &ir.Intrinsic{Name: name, Results: []ir.Type{ir.I32}})
 	}
-}
-
-// atomic uses LLVM's instructions where they will do, as libNVVM then picks the address space. It ignores their
-// ordering, though, and refuses atomic loads and stores, and some versions refuse float addition.
-func (b *body) atomic(v *ir.Value) {
-	a, t := v.Aux.(ir.Atomic), v.Args[len(v.Args)-1].Type
-	if v.Type != ir.Void {
-		t = v.Type
-	}
-	portable := t.IsInt() && !a.Ordered
-	switch kind := a.Kind; {
-	case portable && kind == ir.AtomicCAS:
-		pair := b.temp("cmpxchg %s, %s monotonic monotonic", b.pointerTo(typeNames[t], v.Args[0]), b.typed(v.Args[1:]...))
-		b.define(v, "extractvalue { %s, i1 } %s, 0", typeNames[t], pair)
-	case portable && kind != ir.AtomicLoad && kind != ir.AtomicStore && kind != ir.AtomicInc && kind != ir.AtomicDec:
-		name := strings.Replace(string(kind), string(ir.AtomicSwap), "xchg", 1)
-		b.define(v, "atomicrmw %s %s, %s monotonic", name, b.pointerTo(typeNames[t], v.Args[0]), b.typed(v.Args[1]))
-	default:
-		b.assembly(v, atomicPTX(a, t), ir.Cooperate, v.Args...)
-	}
-}
-
-func atomicPTX(a ir.Atomic, t ir.Type) string {
-	class, operands := "b", "$0, [$1], $2"
-	opcode, order := "atom.%s."+string(a.Kind), "acq_rel"
-	switch a.Kind {
-	case ir.AtomicLoad:
-		opcode, order, operands = "ld.%s", "acquire", "$0, [$1]"
-	case ir.AtomicStore:
-		opcode, order, operands = "st.%s", "release", "[$0], $1"
-	case ir.AtomicCAS:
-		operands += ", $3"
-	case ir.AtomicAdd, ir.AtomicInc, ir.AtomicDec:
-		if class = "u"; t.IsFloat() {
-			class = "f"
-		}
-	}
-	fence, semantics := "", "relaxed.gpu"
-	if a.Ordered {
-		fence, semantics = "fence.sc.sys; ", order+".sys"
-	}
-	return fmt.Sprintf("%s%s.%s%d %s;", fence, fmt.Sprintf(opcode, semantics), class, t.Bits(), operands)
 }

@@ -111,3 +111,6 @@ func (t *DomTree) Frontiers(f *Func) [][]*Block {
 	}
 	return frontiers
 }
+
+// Precedes reports whether [DomTree.Walk] visits a before b. That holds for every edge that closes no loop.
+func (t *DomTree) Precedes(a, b *Block) bool { return t.enter[a.ID] < t.enter[b.ID] }

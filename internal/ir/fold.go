@@ -160,7 +160,7 @@ func (b *Builder) foldOffset(v *Value) *Value {
 	if index.Is(0) || v.Int == 0 {
 		return p
 	}
-	if index.IsConst() && (v.Int != 1 || p.Op == OpOffset && p.Args[1].IsConst()) {
+	if index.IsConst() && v.Aux == nil && (v.Int != 1 || p.Op == OpOffset && p.Args[1].IsConst()) {
 		base, offset := v.Base()
 		return b.Offset(base, offset)
 	}

@@ -41,7 +41,7 @@ type Kernel struct {
 	Params     []KernelParam // one for each of Func.Params
 	MaxThreads int           // 0 if unknown
 	Block      [3]int        // zero if unknown
-	SmallGrid  bool          // every extent of the grid in threads is below 2^31
+	SmallGrid  bool          // see program.Launch
 }
 
 // KernelParam places a scalar parameter in the argument frame that the host builds.

@@ -62,12 +62,12 @@ const (
 	OpIntToPtr
 
 	OpAlloca // fresh, uninitialised memory described by Aux.(*Slot)
-	OpOffset // ptr + index*Int, where index is I64
+	OpOffset // ptr + index*Int, where index is I64; Aux may be [MayLeave]
 	OpLoad   // ptr, aligned to Int
 	OpStore  // ptr, value; aligned to Int
 	OpZero   // ptr, bytes; aligned to Int
 	OpMove   // dst, src, bytes; aligned to Int; the two may overlap; Aux may be [PlainData]
-	OpAtomic // ptr, operands; Aux.(Atomic) says what is done; gives the old value
+	OpAtomic // ptr, operands; Aux.(Atomic) says what is done; gives the old value, unless its type is Void
 
 	OpCall     // calls Aux.(*Func); a panic in it continues here, unless Catches is set
 	OpDispatch // key, args: calls the case of Aux.(*Dispatch) that key selects

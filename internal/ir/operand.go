@@ -151,7 +151,8 @@ type Intrinsic struct {
 // Atomic describes an [OpAtomic].
 type Atomic struct {
 	Kind    AtomicKind
-	Ordered bool // sequentially consistent across the system, as sync/atomic is; otherwise relaxed
+	Space   string // "global" or "shared", if that is known
+	Ordered bool   // sequentially consistent across the system, as sync/atomic is; otherwise relaxed
 }
 
 // AtomicKind is an atomic operation. Its text is PTX's name for it.
@@ -195,3 +196,6 @@ var Barrier = &Intrinsic{Name: "llvm.nvvm.barrier0", Effect: Cooperate}
 
 // PlainData marks an [OpMove] of memory that holds no pointers.
 const PlainData = "plain data"
+
+// MayLeave marks an [OpOffset] whose result may lie outside the memory that its pointer points into.
+const MayLeave = "may leave"

@@ -31,8 +31,8 @@ func Available() error {
 	}
 	var major int
 	_, version, _ := bytes.Cut(out, []byte("LLVM version "))
-	if _, err := fmt.Sscanf(string(version), "%d", &major); err != nil || major < 18 {
-		return errors.New("lli is older than LLVM 18")
+	if _, err := fmt.Sscanf(string(version), "%d", &major); err != nil || major < 20 {
+		return errors.New("lli is older than LLVM 20")
 	}
 	return nil
 }
@@ -71,6 +71,8 @@ type kernel struct {
 	bitcode string
 	table   *record.Table
 }
+
+func (*kernel) MaxThreads() int { return 1024 }
 
 // Load implements [backend.Device].
 func (d *Device) Load(info *program.Info, code backend.Compiled) (backend.Kernel, error) {

@@ -12,13 +12,14 @@ import (
 const shapeAt = 128
 
 var (
-	gpuOnlyLine = regexp.MustCompile(`(?m)^(target |!nvvm|declare .*@llvm\.nvvm\.(read|isspacep|membar)).*$`)
-	register    = regexp.MustCompile(`call i32 @llvm\.nvvm\.read\.ptx\.sreg\.([\w.]+)\(\)`)
-	assembly    = regexp.MustCompile(`call (\S+) asm (?:sideeffect )?"([^"]*)", "[^"]*"\((.*)\)`)
-	firstWords  = regexp.MustCompile(`(?:^|, )(i8\*|i\d+|float|double) `)
-	innerParens = regexp.MustCompile(`\([^()]*\)`)
-	ownDeclared = regexp.MustCompile(`(?m)^declare .*@__nv_(rsqrtf?|umul64hi)\(.*$`)
-	libdevice   = regexp.MustCompile(`@__nv_(fast_)?`)
+	gpuOnlyLine  = regexp.MustCompile(`(?m)^(target |!nvvm|declare .*@llvm\.nvvm\.(read|isspacep|membar)).*$`)
+	register     = regexp.MustCompile(`call i32 @llvm\.nvvm\.read\.ptx\.sreg\.([\w.]+)\(\)`)
+	assembly     = regexp.MustCompile(`call (\S+) asm (?:sideeffect )?"([^"]*)", "[^"]*"\((.*)\)`)
+	firstWords   = regexp.MustCompile(`(?:^|, )(i8\*|i\d+|float|double) `)
+	innerParens  = regexp.MustCompile(`\([^()]*\)`)
+	ownDeclared  = regexp.MustCompile(`(?m)^declare .*@__nv_(rsqrtf?|umul64hi)\(.*$`)
+	addressSpace = regexp.MustCompile(` addrspace\(\d\)`)
+	libdevice    = regexp.MustCompile(`@__nv_(fast_)?`)
 )
 
 // forHost returns a program that runs every thread of a kernel.
@@ -27,6 +28,7 @@ func forHost(text, entry string, params []ir.KernelParam) (string, error) {
 	text = gpuOnlyLine.ReplaceAllString(ownDeclared.ReplaceAllString(text, ""), "")
 	text = register.ReplaceAllString(text, "load i32, ptr @$1")
 	text = strings.NewReplacer("@llvm.nvvm.isspacep.local", "@is.local", "@llvm.nvvm.membar.", "@fence.").Replace(text)
+	text = strings.ReplaceAll(addressSpace.ReplaceAllString(text, ""), "addrspacecast", "bitcast")
 	text = libdevice.ReplaceAllString(text, "@")
 	var extra strings.Builder
 	var err error
@@ -85,8 +87,8 @@ func standIn(name, result, ptx, args string) (string, bool) {
 		body = fmt.Sprintf("%%r = load %s, ptr %%0", result)
 	case "st":
 		body = fmt.Sprintf("store %s %%1, ptr %%0", params[1])
-	case "atom":
-		body = atomicStandIn(words[3], result)
+	case "atom", "red":
+		body = atomicStandIn(words[len(words)-2], kind[0], params[1])
 	default:
 		return "", false
 	}
@@ -97,14 +99,14 @@ func standIn(name, result, ptx, args string) (string, bool) {
 	return fmt.Sprintf("define internal %s %s(%s) {\nentry:\n%s\n%s\n}\n", result, name, strings.Join(params, ", "), body, ret), true
 }
 
-func atomicStandIn(kind, t string) string {
+func atomicStandIn(kind string, class byte, t string) string {
 	if kind == "cas" {
 		return fmt.Sprintf("%%pair = cmpxchg ptr %%0, %s %%1, %[1]s %%2 monotonic monotonic\n%%r = extractvalue { %[1]s, i1 } %%pair, 0", t)
 	}
 	if renamed := map[string]string{"exch": "xchg", "inc": "uinc_wrap", "dec": "udec_wrap"}[kind]; renamed != "" {
 		kind = renamed
-	} else if t[0] != 'i' {
-		kind = "f" + kind
+	} else if class == 'f' || class == 'u' && kind != "add" {
+		kind = string(class) + kind
 	}
 	return fmt.Sprintf("%%r = atomicrmw %s ptr %%0, %s %%1 monotonic", kind, t)
 }

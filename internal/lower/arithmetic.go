@@ -55,7 +55,7 @@ func (f *function) shift(op token.Token, signed bool, x, count *ir.Value, signed
 	inRange := f.Binary(ir.OpULt, count, f.Const(count.Type, x.Type.Bits())) // before narrowing the count
 	count = f.Resize(count, x.Type, false)
 	if op == token.SHR && signed {
-		return f.Binary(ir.OpAShr, x, f.Select(inRange, count, last))
+		return f.Binary(ir.OpAShr, x, f.Binary(ir.OpAnd, f.Select(inRange, count, last), last))
 	}
 	shift := ir.OpShl
 	if op == token.SHR {

@@ -104,7 +104,7 @@ func (l *lowerer) run() (*Result, error) {
 	} else {
 		module.Entry = l.function(root)
 	}
-	for _, name := range []string{"RecordPanic", "RecordFrame", "Panicked"} {
+	for _, name := range []string{"RecordPanic", "RecordLastPanic", "RecordFrame", "Panicked"} {
 		module.Runtime[name] = l.runtime(name)
 	}
 	l.drain()

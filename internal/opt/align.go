@@ -28,6 +28,15 @@ func raiseAlignment(f *ir.Func) {
 			}
 		case ir.OpOffset:
 			n = min(multiple(v.Args[0]), multiple(v.Args[1])*lowestBit(v.Int))
+		case ir.OpPhi: // a stepped pointer
+			if v.Type == ir.Ptr && len(v.Args) == 2 {
+				known[v] = 1
+				for i, next := range v.Args {
+					if next.Op == ir.OpOffset && next.Args[0] == v {
+						n = min(multiple(v.Args[1-i]), multiple(next.Args[1])*lowestBit(next.Int))
+					}
+				}
+			}
 		case ir.OpAdd, ir.OpSub:
 			n = min(multiple(v.Args[0]), multiple(v.Args[1]))
 		case ir.OpMul:

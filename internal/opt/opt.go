@@ -53,7 +53,7 @@ func Finish(m *ir.Module, s Settings) []record.Site {
 		pollInSpinLoops(m)
 		skipAfterPanic(m.Entry)
 	}
-	sites := expandPanics(m, s.Optimise)
+	sites := expandPanics(m)
 	for _, f := range m.Funcs() {
 		guardAtomics(f)
 		expandBlockMemory(f)

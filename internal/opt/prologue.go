@@ -41,15 +41,26 @@ func zeroShared(m *ir.Module) {
 	prepend(m.Entry, func(at *ir.Builder) {
 		thread, threads := at.Const(ir.I32, 0), at.Const(ir.I32, 1)
 		for axis := range 3 {
-			thread = at.Binary(ir.OpAdd, thread, at.Binary(ir.OpMul, at.Special(ir.ThreadIdx, axis), threads))
-			threads = at.Binary(ir.OpMul, threads, at.Special(ir.BlockDim, axis))
+			size := at.Special(ir.BlockDim, axis)
+			if known := m.Entry.Kernel.Block[axis]; known > 0 {
+				size = at.Const(ir.I32, int64(known))
+			}
+			if !size.Is(1) {
+				thread = at.Binary(ir.OpAdd, thread, at.Binary(ir.OpMul, at.Special(ir.ThreadIdx, axis), threads))
+				threads = at.Binary(ir.OpMul, threads, size)
+			}
 		}
 		clearPieces := func(g *ir.Global, from, to *ir.Value, size int64) {
-			head := len(at.Blocks)
-			at.Loop(at.Binary(ir.OpAdd, from, thread), to, threads, nil, func(i *ir.Value, _ []*ir.Value) []*ir.Value {
+			first, head := at.Binary(ir.OpAdd, from, thread), len(at.Blocks)
+			clearPiece := func(i *ir.Value, _ []*ir.Value) []*ir.Value {
 				at.Zero(at.Index(at.Addr(g), at.Resize(i, ir.I64, false), size), at.Int64(size), size)
 				return nil
-			})
+			}
+			if at.Binary(ir.OpSLe, to, threads).Is(1) {
+				at.When(at.Binary(ir.OpSLt, first, to), func() { clearPiece(first, nil) })
+				return
+			}
+			at.Loop(first, to, threads, nil, clearPiece)
 			at.Blocks[head].Unroll = 1
 		}
 		for _, g := range arrays {

@@ -2,6 +2,7 @@ package opt
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 
 	"github.com/weft-gpu/weft/internal/ir"
@@ -138,9 +139,7 @@ func findCells(f *ir.Func) map[*ir.Value][]*cell {
 			pinned[base] = pinned[base] || slices.ContainsFunc(cells[base], func(c *cell) bool { return c.offset < edge && edge < c.offset+c.typ.Size() })
 		}
 	}
-	for slot := range pinned {
-		delete(cells, slot)
-	}
+	maps.DeleteFunc(cells, func(slot *ir.Value, _ []*cell) bool { return pinned[slot] })
 	return cells
 }
 
@@ -183,6 +182,11 @@ func placePhis(f *ir.Func, dom *ir.DomTree, cells []*cell) map[*ir.Value]*cell {
 	return phis
 }
 
+const demoted = "a demoted value"
+
+// isDemoted reports whether p is memory that [demote] has made. It is written in one region, and read in others.
+func isDemoted(p *ir.Value) bool { return p.Op == ir.OpAlloca && p.Slot().What == demoted }
+
 // demote makes other blocks read the values of each region through memory, so that a region can be
 // copied without regard to them. [promote] undoes it. A phi counts as reading in its predecessor.
 func demote(f *ir.Func, region map[*ir.Block]int) {
@@ -195,7 +199,7 @@ func demote(f *ir.Func, region map[*ir.Block]int) {
 		}
 		if slots[a] == nil {
 			slots[a] = f.NewValue(ir.OpAlloca, ir.Ptr)
-			slots[a].Aux, slots[a].Block, slots[a].Loc = &ir.Slot{Size: a.Type.Size(), Align: a.Type.Size()}, f.Blocks[0], a.Loc
+			slots[a].Aux, slots[a].Block, slots[a].Loc = &ir.Slot{Size: a.Type.Size(), Align: a.Type.Size(), What: demoted}, f.Blocks[0], a.Loc
 			fresh = append(fresh, slots[a])
 		}
 		args[i] = at.Load(a.Type, slots[a])

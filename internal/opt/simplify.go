@@ -121,7 +121,9 @@ func (n *numbering) visit(at *ir.Builder, v *ir.Value) {
 		if v.Op.Commutes() && e.args[0].ID > e.args[1].ID {
 			e.args[0], e.args[1] = e.args[1], e.args[0]
 		}
-		if v.Op == ir.OpIntrinsic {
+		if v.Op == ir.OpOffset && v.Aux != nil {
+			e.name = ir.MayLeave
+		} else if v.Op == ir.OpIntrinsic {
 			e.name = v.Intrinsic().Name + v.Intrinsic().PTX
 		}
 		if earlier := n.available[e]; earlier != nil {

@@ -7,8 +7,17 @@ import (
 
 // Specialise optimises m for launches like l.
 func Specialise(m *ir.Module, facts program.Facts, l program.Launch) {
-	if kernel := m.Entry.Kernel; kernel != nil {
+	kernel := new(ir.Kernel)
+	if m.Entry.Kernel != nil {
+		kernel = m.Entry.Kernel
 		describeLaunch(m.Entry, facts, l)
+	}
+	for _, f := range m.Funcs() {
+		prove(f, kernel)
+		versionLoops(f)
+		prove(f, kernel)
+		mergeChecks(f)
+		narrow(f, kernel)
 	}
 }
 
@@ -19,7 +28,9 @@ func describeLaunch(entry *ir.Func, facts program.Facts, l program.Launch) {
 		p := &kernel.Params[i]
 		switch t := entry.Params[i].Type; {
 		case t == ir.I64:
-			p.Small = p.Length && l.Short || !p.Length && l.SmallInts
+			if p.Small = p.Length && l.Short || !p.Length && l.SmallInts; p.Small {
+				narrowParam(entry, i)
+			}
 		case t == ir.Ptr && p.Bytes == 0:
 			p.ReadOnly = !facts.Written[p.Offset]
 			// With noalias, libNVVM drops a load after a barrier as a repeat, and so misses other threads' writes.
@@ -29,4 +40,12 @@ func describeLaunch(entry *ir.Func, facts program.Facts, l program.Launch) {
 			}
 		}
 	}
+	entry.Commit()
+}
+
+// narrowParam makes the kernel take only the low half of a parameter, which comes first in the frame.
+func narrowParam(entry *ir.Func, i int) {
+	wide, half := entry.Params[i], entry.NewValue(ir.OpParam, ir.I32)
+	half.Int, entry.Params[i] = wide.Int, half
+	prepend(entry, func(at *ir.Builder) { wide.ReplaceWith(at.Resize(half, ir.I64, false)) })
 }

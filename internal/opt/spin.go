@@ -45,7 +45,7 @@ func (l *loop) isCounted(dom *ir.DomTree) bool {
 			if seen[v] || !l.member[v.Block] {
 				continue
 			}
-			isCounter := v.Op == ir.OpPhi && v.Block == l.header && len(l.latches) == 1
+			isCounter := v.Op == ir.OpPhi && v.Block == l.header && (len(l.latches) == 1 || sameOnEveryLatch(l, v))
 			if !isCounter && !v.IsPure() {
 				return false
 			}
@@ -53,4 +53,9 @@ func (l *loop) isCounted(dom *ir.DomTree) bool {
 		}
 		return advances
 	})
+}
+
+func sameOnEveryLatch(l *loop, phi *ir.Value) bool {
+	from := func(latch *ir.Block) *ir.Value { return phi.Args[l.header.PredIndex(latch)] }
+	return !slices.ContainsFunc(l.latches, func(latch *ir.Block) bool { return from(latch) != from(l.latches[0]) })
 }

@@ -23,7 +23,7 @@ type unwinder struct {
 	sites  []record.Site
 }
 
-func expandPanics(m *ir.Module, optimise bool) []record.Site {
+func expandPanics(m *ir.Module) []record.Site {
 	funcs := m.Funcs()
 	u := &unwinder{module: m, panics: panicking(funcs)}
 	for _, f := range funcs {
@@ -31,21 +31,15 @@ func expandPanics(m *ir.Module, optimise bool) []record.Site {
 			f.Results = append(slices.Clone(f.Results), ir.Bool)
 		}
 	}
-	support := map[*ir.Func]bool{}
 	for _, f := range m.Runtime {
 		inlineAll(&ir.Module{Entry: f}, true)
-		support[f] = true
 	}
 	for _, f := range funcs {
 		u.expand(f)
-		if copies := 0; optimise { // a kernel without calls needs no stack
-			inlineCalls(f, func(call *ir.Value) bool {
-				if support[call.Callee()] {
-					copies++
-				}
-				return support[call.Callee()] && copies <= 8
-			})
-		}
+		// A kernel that makes no call needs fewer registers.
+		inlineCalls(f, func(call *ir.Value) bool {
+			return call.Callee() == m.Runtime["Panicked"] || call.Callee() == m.Runtime["RecordLastPanic"]
+		})
 	}
 	return u.sites
 }
@@ -70,24 +64,38 @@ func (u *unwinder) expand(f *ir.Func) {
 	failed, leave := f.NewBlock(), f.NewBlock() // all checks share the code that records
 	phis := []*ir.Value{failed.NewPhi(ir.I32, loc), failed.NewPhi(ir.I64, loc), failed.NewPhi(ir.I64, loc)}
 	failed.Cold, leave.Cold = true, true
+	share := func(args []*ir.Value) {
+		for i, a := range args {
+			phis[i].Args = append(phis[i].Args, a)
+		}
+	}
+	// A check may come after a panic of the same thread, in a deferred call.
+	second := contains(f, func(v *ir.Value) bool { return v.Op == ir.OpRecord && v.Block.Exit != ir.Unwind || v.Catches })
 	recordPanic := u.module.Runtime["RecordPanic"]
 	for _, b := range body {
+		var last *ir.Value // before the thread leaves
 		if b.Exit == ir.Unwind {
-			ir.At(b, b.Loc).Jump(leave)
+			if ir.At(b, b.Loc).Jump(leave); len(b.Values) > 0 {
+				last = b.Values[len(b.Values)-1]
+			}
 		} else if b.Exit == ir.Return && len(b.Args) < len(f.Results) {
 			b.Args = append(b.Args, f.Bool(false))
 		}
 		b.Rewrite(func(at *ir.Builder, v *ir.Value) {
 			switch v.Op {
 			case ir.OpCheck:
-				for i, a := range u.report(at, v, v.Args[1:]) {
-					phis[i].Args = append(phis[i].Args, a)
-				}
+				share(u.report(at, v, v.Args[1:]))
 				passed := f.NewBlock()
 				at.Branch(v.Args[0], passed, failed)
 				at.Block = passed
 			case ir.OpRecord:
-				at.Call(recordPanic, u.report(at, v, v.Args)...)
+				if v != last {
+					at.Call(recordPanic, u.report(at, v, v.Args)...)
+					break
+				}
+				share(u.report(at, v, v.Args))
+				at.Jump(failed)
+				at.Block = f.NewBlock()
 			case ir.OpSite:
 				v.ReplaceWith(u.site(at, v))
 			case ir.OpFailed:
@@ -98,6 +106,9 @@ func (u *unwinder) expand(f *ir.Func) {
 				at.Append(v)
 			}
 		})
+	}
+	if f.Kernel != nil && !second {
+		recordPanic = u.module.Runtime["RecordLastPanic"]
 	}
 	at := ir.At(failed, loc)
 	at.Call(recordPanic, phis...)

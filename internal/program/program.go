@@ -27,12 +27,15 @@ type Facts struct {
 // Launch is what a variant assumes about the launches that use it. The zero value assumes nothing.
 type Launch struct {
 	Block     [3]int // the shape of a block
-	SmallGrid bool   // the grid has fewer than 2^31 threads along each axis
+	SmallGrid bool   // the grid has at most SmallGridThreads along each axis
 	Aligned   bool   // every slice and pointer starts at a multiple of 16 bytes
 	Short     bool   // every slice has fewer than 2^31 elements
 	SmallInts bool   // every 64-bit integer argument lies in [0, 2^31)
 	Distinct  bool   // no memory that may be written is reached through two arguments
 }
+
+// SmallGridThreads leaves room to add a grid's size to an index without leaving 32 bits.
+const SmallGridThreads = 1 << 30
 
 // Usual holds for most launches, whatever their shape.
 var Usual = Launch{SmallGrid: true, Aligned: true, Short: true, SmallInts: true, Distinct: true}

@@ -214,10 +214,10 @@ func (d *decl) references(root ast.Node, found func(target *pkg, name string)) {
 
 // declaredAt returns where in the same file id is declared, by scope alone.
 func declaredAt(id *ast.Ident) token.Pos {
-	if id.Obj == nil { //nolint:staticcheck // Types are not known yet, and mistaking a field key for a name is harmless.
+	if id.Obj == nil { // Types are not known yet, and mistaking a field key for a name is harmless.
 		return token.NoPos
 	}
-	return id.Obj.Pos() //nolint:staticcheck // As above.
+	return id.Obj.Pos()
 }
 
 // wantNested wants a function literal or a local type. The code around it is left out if it can be:
@@ -254,7 +254,7 @@ func enclosingDecls(outer, node ast.Node) []ast.Node {
 
 func usesOuterVariable(d *decl, node ast.Node) (uses bool) {
 	ast.Inspect(node, func(n ast.Node) bool {
-		if id, ok := n.(*ast.Ident); ok && id.Obj != nil && id.Obj.Kind == ast.Var { //nolint:staticcheck // See declaredAt.
+		if id, ok := n.(*ast.Ident); ok && id.Obj != nil && id.Obj.Kind == ast.Var {
 			at := declaredAt(id)
 			uses = uses || d.contains(at) && (at < node.Pos() || at >= node.End())
 		}

@@ -124,3 +124,24 @@ func TestNobodyWaitsForADeadThread(t *testing.T) {
 		},
 	)
 }
+
+// failAroundBarriers has checks on both sides of barriers and shuffles, which all share the code that reports.
+func failAroundBarriers(t gpu.Thread, limit int, in, out []int) {
+	tile := gpu.Shared[[64]int](t)
+	i := t.ThreadIdx().X
+	for k := i; k < limit; k += 64 {
+		tile[i] += in[k]
+	}
+	t.Sync()
+	t.SyncWarp(gpu.FullMask)
+	out[i] = tile[63-i] + in[i]
+	t.Sync()
+	out[i] += in[i+1]
+}
+
+func TestFailureInDivergentCode(t *testing.T) {
+	Run(t, Case{
+		Name: "one lane of a warp", Kernel: failAroundBarriers, Grid: weft.Blocks(1).Threads(64), Cooperates: true,
+		Args: []any{201, Count(0, 200), make([]int, 64)}, Panic: "index out of range [200] with length 200",
+	})
+}

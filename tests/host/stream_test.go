@@ -19,9 +19,9 @@ var (
 	busy = weft.JIT(func(_ gpu.Thread, rounds int, n *int) {
 		x := uint64(1)
 		for range rounds {
-			x = x*6364136223846793005 ^ x>>7 | 1
+			x = x*6364136223846793005 ^ x>>7
 		}
-		*n += int(x & 1)
+		*n += int(min(x, 1))
 	})
 )
 

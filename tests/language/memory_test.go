@@ -185,7 +185,7 @@ func TestPointers(t *testing.T) {
 		case 1:
 			return len(array[:])
 		case 2:
-			return *&p.value
+			return *&p.value //nolint:staticcheck // Taking the address is what is tested.
 		case 3:
 			_ = *empty
 		}

@@ -74,7 +74,7 @@ func TestIntegers(t *testing.T) {
 func floatOperators[T float](a, b T) results[T] {
 	return results[T]{
 		[12]T{a + b, a - b, a * b, a / b, -a, min(a, b), max(a, b), T(float32(a)), a * 0, a + 0, 0 - a, a / 3},
-		[6]bool{a == b, a != b, a < b, a <= b, !(a > b), a >= b},
+		[6]bool{a == b, a != b, a < b, a <= b, !(a > b), a >= b}, //nolint:staticcheck // With NaN it is not a <= b.
 	}
 }
 

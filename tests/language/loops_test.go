@@ -1,0 +1,138 @@
+package language_test
+
+import (
+	"testing"
+
+	"github.com/weft-gpu/weft"
+	"github.com/weft-gpu/weft/gpu"
+	. "github.com/weft-gpu/weft/internal/kerneltest"
+)
+
+// Each of these has checks that the optimiser moves or removes. A panic must still name the first failing
+// access, and what was written before it must be in memory.
+
+func stepUp(_ gpu.Thread, from, to, step int, in, out []int) {
+	for i := from; i < to; i += step {
+		out[i] += in[2*i+1]
+	}
+}
+
+func stepDown(_ gpu.Thread, from, to, step int, in, out []int) {
+	for i := to; i >= from; i -= step {
+		out[to-i] += in[i]
+	}
+}
+
+func narrowCounter(_ gpu.Thread, from, to, step int, in, out []int) {
+	for i, n := int8(from), 0; i <= int8(to) && n < 20; i, n = i+int8(step*40), n+1 {
+		out[n%len(out)] += in[uint8(i)>>4]
+	}
+	for i := uint32(from); i < uint32(to); i += uint32(step) {
+		out[i-1] += in[int32(i)*2]
+	}
+}
+
+func twoEnds(_ gpu.Thread, from, to, step int, in, out []int) {
+	for i, j := from, to; i < j; i, j = i+step, j-1 {
+		far := in[j] // in one statement, the order of two failures would be unspecified
+		near := in[i]
+		out[i] = far
+		out[j] = near
+	}
+}
+
+func earlyExit(_ gpu.Thread, from, to, step int, in, out []int) {
+	for i := range to * 3 {
+		if i > from {
+			out[i-from-1]++
+		}
+		if in[i] > 3*step {
+			break
+		}
+	}
+}
+
+func rows(_ gpu.Thread, from, to, step int, in, out []int) {
+	for r := from; r < to; r++ {
+		for c, x := range in[r*step : (r+1)*step] {
+			out[c] += x
+		}
+	}
+}
+
+func gather(_ gpu.Thread, from, to, step int, in, out []int) {
+	sum := 0
+	for i := from; i < to; i++ {
+		sum += in[in[i]*step] * out[i/2]
+	}
+	out[0] = sum
+}
+
+func chase(_ gpu.Thread, from, to, step int, in, out []int) {
+	at := from
+	for range to {
+		at = in[at] + step
+		at += in[at&7]
+	}
+	out[0] = at
+}
+
+func loadedBound(_ gpu.Thread, from, to, step int, in, out []int) {
+	for j := in[from]; j < in[to]; j += step {
+		out[j%8] += in[j]
+	}
+}
+
+func straightLine(_ gpu.Thread, from, to, step int, in, out []int) {
+	out[from] = in[to] + in[to-step]
+	out[from+1] = in[in[step]+to] / (to - 3)
+	out[to] = in[from*step]
+}
+
+func hugeStep(_ gpu.Thread, from, to, step int, in, out []int) {
+	for i := range to {
+		out[0] += in[from+i*(step<<62)] // wraps around to the start on the fifth trip
+	}
+}
+
+func TestLoopChecks(t *testing.T) {
+	for name, kernel := range map[string]func(gpu.Thread, int, int, int, []int, []int){
+		"step up": stepUp, "step down": stepDown, "narrow counter": narrowCounter, "two ends": twoEnds, "early exit": earlyExit, "rows": rows,
+		"gather": gather, "chase": chase, "loaded bound": loadedBound, "straight line": straightLine, "huge step": hugeStep,
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			compiled := weft.JIT(kernel)
+			Everywhere(t, func(t *testing.T, dev *weft.Device) {
+				for i := range 3 * 4 * 3 {
+					from, to, step := []int{0, 2, -1}[i%3], []int{0, 5, 9, 21}[i/3%4], i/12+1
+					for _, overlap := range []bool{false, true}[:1+i%2] {
+						checkLoop(t, dev, compiled, kernel, from, to, step, overlap)
+					}
+				}
+			})
+		})
+	}
+}
+
+func checkLoop(t *testing.T, dev *weft.Device, compiled *weft.Kernel, kernel func(gpu.Thread, int, int, int, []int, []int), from, to, step int, overlap bool) {
+	want := Fill(40, func(i int) int { return i * 7 % 11 })
+	memory := Must(weft.Upload(dev, want))(t)
+	defer func() { OK(t, memory.Free()) }()
+	start := map[bool]int{false: 24, true: 4}[overlap]
+	_, message := Try(func() bool {
+		kernel(gpu.Thread{}, from, to, step, want[2:22:22], want[start:start+10:start+10])
+		return true
+	})
+	var got string
+	if err := compiled.Launch(weft.Blocks(1).Threads(1), from, to, step, memory.Slice(2, 22), memory.Slice(start, start+10)); err != nil {
+		p, ok := err.(*weft.PanicError) //nolint:errorlint // It must not be wrapped.
+		if !ok {
+			t.Fatal(err)
+		}
+		got = p.Message
+	}
+	if difference := Diff(Must(memory.Download())(t), want, 0); got != message || difference != "" {
+		t.Errorf("from %d to %d by %d, overlap %v: panic %q, want %q; memory%s", from, to, step, overlap, got, message, difference)
+	}
+}
