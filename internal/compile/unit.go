@@ -50,7 +50,7 @@ func (u *Unit) nvvmFlags(arch string) []string {
 }
 
 func (u *Unit) linkFlags(arch string, maxRegisters int) []string {
-	flags, job := []string{"-arch=" + arch, "-verbose"}, u.front.job
+	flags, job := []string{"-arch=" + arch, "-verbose", "-no-cache"}, u.front.job // the driver's cache keeps no log
 	switch {
 	case job.Debug:
 		flags = append(flags, "-g")

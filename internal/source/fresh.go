@@ -127,15 +127,17 @@ func compileTime() (time.Time, bool) {
 var buildIDPattern = regexp.MustCompile(`[\w-]{20}(/[\w-]{20}){3}`)
 
 // BuildID returns the executable's build ID, which changes with any input of the build, or "" if it has none.
-var BuildID = sync.OnceValue(func() string {
-	exe, err := os.Open(executablePath())
+var BuildID = sync.OnceValue(func() string { return buildIDOf(executablePath()) })
+
+func buildIDOf(path string) string {
+	exe, err := os.Open(path)
 	if err != nil {
 		return ""
 	}
 	defer exe.Close()
 	head, _ := io.ReadAll(io.LimitReader(exe, 32<<10)) // the linker puts it in a note or at the start of the text
 	return string(buildIDPattern.Find(head))
-})
+}
 
 // rebuildsTheSame reports whether the source as it is now gives the executable's link action ID,
 // which is a hash of all that went into it.
@@ -154,8 +156,8 @@ func (w *Workspace) rebuildsTheSame() bool {
 		}
 	}
 	// The ID tells executables with debug information from those of go run and go test, so try both.
-	// With -x the link command shows the ID; -exec keeps the program from running.
-	ways := [][]string{{"build", "-x", "-o", filepath.Join(scratch, "exe")}, {"run", "-exec", "go tool buildid"}}
+	// With -x the link command shows the ID. With -exec the program is named instead of run, which serves if it is cached.
+	ways := [][]string{{"build", "-x", "-o", filepath.Join(scratch, "exe")}, {"run", "-x", "-exec", "go version"}}
 	if c.test {
 		ways = [][]string{{"test", "-x", "-vet=off", "-count=1", "-exec", "go version"}, {"test", "-x", "-vet=off", "-c", "-o", filepath.Join(scratch, "exe")}}
 	} else if path, _ := os.Executable(); strings.Contains(path, "go-build") {
@@ -163,6 +165,7 @@ func (w *Workspace) rebuildsTheSame() bool {
 	}
 	return slices.ContainsFunc(ways, func(args []string) bool {
 		out, log, _ := c.run(args...) // a failed build shows no ID
-		return bytes.Contains(append(out, log...), []byte(action+"/"))
+		cached, _, _ := strings.Cut(string(out), ": go")
+		return bytes.Contains(log, []byte(action+"/")) || strings.HasPrefix(buildIDOf(cached), action+"/")
 	})
 }
