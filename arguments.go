@@ -107,6 +107,8 @@ func (a *arguments) put(t reflect.Type, offset int64, v reflect.Value) error {
 	switch part := notPlain(t); {
 	case !v.IsValid():
 		return mismatch(t, v)
+	case part != nil && viewRank(t) > 0:
+		return a.putView(t, offset, v)
 	case part == nil:
 		return putPlain(reflect.NewAt(t, unsafe.Add(unsafe.Pointer(unsafe.SliceData(a.frame)), offset)).Elem(), v)
 	case t.Kind() == reflect.Struct && v.Kind() == reflect.Struct:

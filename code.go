@@ -20,6 +20,9 @@ type Code struct {
 
 func newCode(in *instance, launch program.Launch, arch string) *Code {
 	c := &Code{name: in.kernel.name, arch: arch}
+	if in.front != nil {
+		c.name = in.front.Name
+	}
 	c.unit = sync.OnceValues(func() (*compile.Unit, error) {
 		if in.err != nil {
 			return nil, in.err
@@ -31,7 +34,8 @@ func newCode(in *instance, launch program.Launch, arch string) *Code {
 		if err != nil {
 			return nil, err
 		}
-		return unit.Link(arch)
+		linked, err := unit.Link(arch)
+		return linked, compileError(c.name, err)
 	})
 	return c
 }
@@ -60,7 +64,15 @@ func (c *Code) text(stage func(*compile.Unit) (string, error)) (text string, err
 	if err == nil {
 		text, err = stage(unit)
 	}
-	return text, failure(err, "compiling", c.name)
+	return text, failure(compileError(c.name, err), "compiling", c.name)
+}
+
+// Name returns the function's name, with its type arguments.
+func (c *Code) Name() string { return c.name }
+
+// Types returns the source of each function that is compiled, with its signature and the types of its variables.
+func (c *Code) Types() (string, error) {
+	return c.text(func(u *compile.Unit) (string, error) { return u.Types() })
 }
 
 // LLVM returns the NVVM IR that Weft hands to NVIDIA's compiler.
@@ -71,6 +83,16 @@ func (c *Code) LLVM() (string, error) {
 // PTX returns NVIDIA's portable assembly.
 func (c *Code) PTX() (string, error) {
 	return c.text(func(u *compile.Unit) (string, error) { return u.PTX(c.arch) })
+}
+
+// SASS returns a kernel's machine code, with the Go line before each run of instructions. It needs nvdisasm.
+func (c *Code) SASS() (string, error) {
+	return c.text(func(u *compile.Unit) (string, error) { return u.SASS(c.arch) })
+}
+
+// FlowGraph returns the basic blocks of a kernel's machine code, for Graphviz. It needs nvdisasm.
+func (c *Code) FlowGraph() (string, error) {
+	return c.text(func(u *compile.Unit) (string, error) { return u.FlowGraph(c.arch) })
 }
 
 // Resources is what a kernel takes of a GPU.

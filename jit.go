@@ -29,7 +29,7 @@ func analyse(k *Kernel, bindings []backend.Binding, needsToolkit bool) (*frontEn
 		}
 	}
 	fn := source.FuncOf(k.fn)
-	job := lower.Request{Options: o.Options, Find: func(p *source.Program) (*ssa.Function, error) { return p.Func(fn) }}
+	job := lower.Request{Options: o.Options, Links: o.links, Find: func(p *source.Program) (*ssa.Function, error) { return p.Func(fn) }}
 	if job.Workspace, err = source.Running(fn); err != nil {
 		return nil, err
 	}

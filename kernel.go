@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/weft-gpu/weft/gpu"
 	"github.com/weft-gpu/weft/internal/program"
@@ -19,6 +20,8 @@ type Kernel struct {
 	name    string
 	params  []reflect.Type // after the thread
 	options func() (*options, error)
+
+	tracingPaused atomic.Bool
 
 	mutex     sync.RWMutex
 	instances map[string]*instance // by the key of their arguments

@@ -50,6 +50,7 @@ func (l *launchState) run(k *Kernel, d *Device, s *Stream, g *Grid, args []any) 
 		return err
 	}
 	l.Info, l.Frame, l.Func, l.Bindings, l.Options = in.info, l.frame, k.fn, l.bindings, &o.Options
+	l.Tracing = !k.tracingPaused.Load()
 	host, size := l.planStaging()
 	if err = l.check(d, s, &host); err != nil || l.Grid[0] == 0 || l.Grid[1] == 0 || l.Grid[2] == 0 {
 		return err

@@ -15,6 +15,8 @@ type Option func(*options)
 
 type options struct {
 	program.Options
+	diagnosticChoices
+	links    []program.Input
 	arch     string
 	examples [][]any
 	optimize *bool
@@ -22,12 +24,13 @@ type options struct {
 }
 
 const (
-	maxBlockThreads = 1024
-	defaultArch     = "sm_90"
+	maxBlockThreads  = 1024
+	defaultArch      = "sm_90"
+	defaultStackSize = 8 << 10
 )
 
 func resolveOptions(list []Option) (*options, error) {
-	o := &options{Options: program.Options{BoundsChecks: true, FMA: true, ZeroShared: true}}
+	o := &options{Options: program.Options{BoundsChecks: true, FMA: true, ZeroShared: true, StackSize: defaultStackSize}}
 	if text := os.Getenv("WEFT_DEBUG"); text != "" {
 		var err error
 		if o.Debug, err = strconv.ParseBool(text); err != nil {
@@ -39,6 +42,7 @@ func resolveOptions(list []Option) (*options, error) {
 			option(o)
 		}
 	}
+	o.resolveDiagnostics()
 	// NVIDIA's compiler gives full debug information only for code that it has not optimised.
 	o.Optimize = !o.Debug && (o.optimize == nil || *o.optimize)
 	return o, errors.Join(o.errs...)
@@ -73,6 +77,16 @@ func MaxRegisters(n int) Option {
 	return func(o *options) {
 		if o.MaxRegisters = n; n < 16 || n > 255 {
 			o.reject("MaxRegisters(%d): want 16 to 255", n)
+		}
+	}
+}
+
+// StackSize sets how many bytes of a thread's stack recursion may take on a GPU; past that it panics.
+// The default is 8 KiB. A kernel that recurses makes the GPU set that much aside for every thread that it can hold.
+func StackSize(bytes int) Option {
+	return func(o *options) {
+		if o.StackSize = bytes; bytes < 256 || bytes > 256<<10 {
+			o.reject("StackSize(%d): want 256 to %d", bytes, 256<<10)
 		}
 	}
 }

@@ -92,6 +92,7 @@ type Launch struct {
 	Grid, Block [3]int
 	Shared      int
 	Cooperative bool
+	Tracing     bool
 	// Frame holds the parameters after the thread as Go lays them out, each at the next multiple of 8 bytes,
 	// with device addresses. The values in interfaces follow.
 	Frame []byte

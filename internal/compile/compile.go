@@ -12,6 +12,8 @@ import (
 	"runtime/debug"
 	"strings"
 
+	"golang.org/x/tools/go/ssa"
+
 	"github.com/weft-gpu/weft/internal/emit"
 	"github.com/weft-gpu/weft/internal/ir"
 	"github.com/weft-gpu/weft/internal/lower"
@@ -30,6 +32,9 @@ type Front struct {
 	module *ir.Module
 	types  map[int64]*record.Type
 }
+
+// ShortName returns the name of fn and its type arguments, with packages not by their whole paths.
+func ShortName(fn *ssa.Function) string { return emit.WithoutPaths(fn.String()) }
 
 // InternalError is a fault of the compiler, not of the user's code.
 type InternalError struct{ Cause any }
@@ -58,7 +63,7 @@ func Analyse(job lower.Request) (front *Front, err error) {
 	if err != nil {
 		return nil, err
 	}
-	front = &Front{Name: lowered.Module.Entry.Origin.Name, job: job, module: lowered.Module, types: lowered.Types}
+	front = &Front{Name: ShortName(lowered.Root), job: job, module: lowered.Module, types: lowered.Types}
 	verify(front.module, "lowering")
 	var problems []ir.Problem
 	if front.Facts, problems = opt.Analyse(front.module); len(problems) > 0 {
@@ -89,7 +94,11 @@ func (f *Front) describe(lowered *lower.Result) {
 }
 
 // Variant emits NVVM IR for launches like the given one.
-func (f *Front) Variant(launch program.Launch) (unit *Unit, err error) {
+func (f *Front) Variant(launch program.Launch) (*Unit, error) {
+	return f.variant(launch, f.job.LineInfo || f.job.Debug)
+}
+
+func (f *Front) variant(launch program.Launch, lines bool) (unit *Unit, err error) {
 	defer catch(&err)
 	m, o := f.module.Clone(), f.job.Options
 	if kernel := m.Entry.Kernel; kernel != nil {
@@ -99,15 +108,16 @@ func (f *Front) Variant(launch program.Launch) (unit *Unit, err error) {
 		opt.Specialise(m, f.Facts, launch)
 		verify(m, "optimising")
 	}
-	unit = &Unit{front: f, launch: launch, Table: record.Table{Types: f.types}}
+	unit = &Unit{front: f, launch: launch, lines: lines, Table: record.Table{Types: f.types}}
 	unit.Table.Sites = opt.Finish(m, opt.Settings{ZeroShared: o.ZeroShared, Optimise: o.Optimize})
 	verify(m, "finishing")
 	detail := emit.NoLines
 	if o.Debug {
 		detail = emit.Variables
-	} else if o.LineInfo {
+	} else if lines {
 		detail = emit.Lines
 	}
+	unit.externs, unit.assembly = foreignCode(m)
 	unit.Output = emit.Module(m, detail)
 	return unit, nil
 }

@@ -5,9 +5,11 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/weft-gpu/weft/internal/emit"
+	"github.com/weft-gpu/weft/internal/ir"
 	"github.com/weft-gpu/weft/internal/program"
 	"github.com/weft-gpu/weft/internal/record"
 	"github.com/weft-gpu/weft/internal/toolkit"
@@ -20,6 +22,9 @@ type Unit struct {
 
 	front  *Front
 	launch program.Launch
+	lines  bool // it has line information, or more
+
+	externs, assembly []*ir.Intrinsic
 }
 
 func flag(name string, on bool) string {
@@ -35,8 +40,10 @@ func (u *Unit) arithmeticFlags() []string {
 	return []string{flag("-fma", job.FMA), flag("-ftz", job.FastMath), flag("-prec-div", !job.FastMath), flag("-prec-sqrt", !job.FastMath)}
 }
 
+func virtualArch(arch string) string { return "-arch=" + strings.Replace(arch, "sm_", "compute_", 1) }
+
 func (u *Unit) nvvmFlags(arch string) []string {
-	flags := append(u.arithmeticFlags(), "-arch="+strings.Replace(arch, "sm_", "compute_", 1))
+	flags := append(u.arithmeticFlags(), virtualArch(arch))
 	if u.front.job.Debug {
 		flags = append(flags, "-g")
 	}
@@ -49,24 +56,25 @@ func (u *Unit) nvvmFlags(arch string) []string {
 	return flags
 }
 
-func (u *Unit) linkFlags(arch string, maxRegisters int) []string {
+func (u *Unit) link(kit *toolkit.Toolkit, inputs []toolkit.Input, arch string, maxRegisters int, more ...string) ([]byte, string, error) {
 	flags, job := []string{"-arch=" + arch, "-verbose", "-no-cache"}, u.front.job // the driver's cache keeps no log
 	switch {
 	case job.Debug:
 		flags = append(flags, "-g")
-	case job.LineInfo:
+	case u.lines:
 		flags = append(flags, "-lineinfo")
 	}
 	if !job.Optimize {
 		flags = append(flags, "-O0")
 	}
-	if u.usesLTO() {
+	if slices.ContainsFunc(inputs, func(in toolkit.Input) bool { return in.Kind == toolkit.LTOIR }) {
 		flags = append(append(flags, "-lto"), u.arithmeticFlags()...)
 	}
 	if maxRegisters > 0 {
 		flags = append(flags, fmt.Sprint("-maxrregcount=", maxRegisters))
 	}
-	return flags
+	image, log, err := kit.Link(inputs, append(flags, more...))
+	return image, log, u.explainLink(err)
 }
 
 // PTX compiles for an architecture such as sm_90.
@@ -75,15 +83,16 @@ func (u *Unit) PTX(arch string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	var ptx []byte
-	if u.usesLTO() {
-		var inputs []toolkit.Input
-		if inputs, err = u.inputs(kit, arch); err == nil {
-			ptx, _, err = kit.Link(inputs, append(u.linkFlags(arch, 0), "-ptx"))
-		}
-	} else {
-		ptx, err = u.compile(kit, arch)
+	inputs, err := u.inputs(kit, arch)
+	if err != nil {
+		return "", err
 	}
+	if !u.usesLTO() {
+		return string(inputs[0].Data), nil
+	}
+	// Only what is optimised together becomes PTX.
+	inputs = slices.DeleteFunc(inputs, func(in toolkit.Input) bool { return in.Kind != toolkit.LTOIR })
+	ptx, _, err := u.link(kit, inputs, arch, 0, "-ptx")
 	return string(bytes.TrimRight(ptx, "\x00")), err
 }
 
@@ -91,20 +100,21 @@ func (u *Unit) PTX(arch string) (string, error) {
 // otherwise even a division may become a call, at the cost of registers.
 func (u *Unit) usesLTO() bool { return u.front.job.Optimize && u.front.IsKernel }
 
-func (u *Unit) compile(kit *toolkit.Toolkit, arch string) ([]byte, error) {
-	out, err := kit.CompileIR(u.For(arch), u.nvvmFlags(arch))
+// inputs returns all that is linked, the Go code first.
+func (u *Unit) inputs(kit *toolkit.Toolkit, arch string) ([]toolkit.Input, error) {
+	foreign, err := u.prepareExterns(kit, arch)
+	if err != nil {
+		return nil, err
+	}
+	own := toolkit.Input{Kind: toolkit.LTOIR, Name: u.Entry}
+	own.Data, err = kit.CompileIR(u.WithGlue(foreign.needGlue).For(arch), u.nvvmFlags(arch))
 	if err != nil && strings.Contains(err.Error(), "unsupported option") {
 		return nil, fmt.Errorf("the CUDA toolkit at %s cannot compile for %s: %w", kit.Root, arch, err)
 	}
-	return out, err
-}
-
-func (u *Unit) inputs(kit *toolkit.Toolkit, arch string) ([]toolkit.Input, error) {
-	own, err := u.compile(kit, arch)
-	if u.usesLTO() {
-		return []toolkit.Input{{Kind: toolkit.LTOIR, Name: u.Entry, Data: own}}, err
+	if !u.usesLTO() {
+		own.Kind, own.Data = toolkit.PTX, bytes.TrimRight(own.Data, "\x00")
 	}
-	return []toolkit.Input{{Kind: toolkit.PTX, Name: u.Entry, Data: bytes.TrimRight(own, "\x00")}}, err
+	return append([]toolkit.Input{own}, foreign.inputs...), err
 }
 
 // Linked is a kernel as machine code.
@@ -126,9 +136,9 @@ func (u *Unit) Link(arch string) (*Linked, error) {
 	if err != nil {
 		return nil, err
 	}
-	image, log, err := kit.Link(inputs, u.linkFlags(arch, u.front.job.MaxRegisters))
+	image, log, err := u.link(kit, inputs, arch, u.front.job.MaxRegisters)
 	if limit := u.registerLimit(); err == nil && readResources(log).Registers > limit {
-		image, log, err = kit.Link(inputs, u.linkFlags(arch, limit))
+		image, log, err = u.link(kit, inputs, arch, limit)
 	}
 	if err != nil {
 		return nil, err

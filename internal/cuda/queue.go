@@ -111,7 +111,9 @@ func (q *queue) Launch(l *backend.Launch) error {
 			return err
 		}
 	}
-	q.tag = q.tag&^devrt.ModuleMask + 1<<devrt.ModuleBits + k.module
+	if q.tag = q.tag&^(devrt.NextLaunch-1) + devrt.NextLaunch + k.module; l.Tracing {
+		q.tag |= devrt.Tracing
+	}
 	q.params = q.params[:0]
 	for i := range l.Info.Params {
 		q.params = append(q.params, unsafe.Pointer(&l.Frame[l.Info.Params[i].Offset]))

@@ -40,10 +40,11 @@ const (
 // HeaderSize is the size of a [Header].
 const HeaderSize = uint64(unsafe.Sizeof(Header{}))
 
-// The tag of a launch has the number of its module in the low bits, and above them, a count that rises
-// with each launch of the stream.
+// The tag of a launch has the number of its module in the low bits, then its Tracing flag, and above
+// those, a count that rises with each launch of the stream.
 const (
-	ModuleBits = 24
-	ModuleMask = 1<<ModuleBits - 1
+	ModuleMask = 1<<23 - 1
+	Tracing    = ModuleMask + 1
+	NextLaunch = Tracing << 1
 	NoFailure  = 1<<64 - 1
 )

@@ -47,9 +47,9 @@ func ownsPanic() bool { return load(&context().Owner) == threadID() }
 // RecordValues adds the values of a message to the panic that this thread has just noted.
 //
 //weft:noinline
-func RecordValues(values []any) {
-	if r := context().Report; ownsPanic() && encodeAll(nil, values) <= PayloadSize {
-		r.Size = encodeAll(unsafe.Pointer(&r.Payload), values)
+func RecordValues(values, more []any) {
+	if r := context().Report; ownsPanic() && encodeAll(nil, values, more) <= PayloadSize {
+		r.Size = encodeAll(unsafe.Pointer(&r.Payload), values, more)
 	}
 }
 

@@ -5,9 +5,9 @@ import "unsafe"
 // Print appends a line's values to the log, whole or not at all.
 //
 //weft:noinline
-func Print(site uint32, values []any) {
+func Print(site uint32, values, more []any) {
 	c := context()
-	size := encodeAll(nil, values)
+	size := encodeAll(nil, values, more)
 	at := add(&c.LogUsed, HeaderSize+size)
 	if at+HeaderSize+size > c.LogSize {
 		add(&c.Dropped, 1)
@@ -17,13 +17,16 @@ func Print(site uint32, values []any) {
 		return
 	}
 	*(*Header)(unsafe.Add(c.Log, at)) = newHeader(site, size)
-	encodeAll(unsafe.Add(c.Log, at+HeaderSize), values)
+	encodeAll(unsafe.Add(c.Log, at+HeaderSize), values, more)
 }
 
 //weft:noinline
-func encodeAll(out unsafe.Pointer, values []any) (size uint64) {
-	for _, v := range values {
-		size = encode(out, size, v)
+func encodeAll(out unsafe.Pointer, values, more []any) (size uint64) {
+	for range 2 {
+		for _, v := range values {
+			size = encode(out, size, v)
+		}
+		values = more
 	}
 	return size
 }

@@ -86,7 +86,7 @@ func (m *metadata) subprogram(o *ir.Origin, symbol string) string {
 	signature := m.node("!DISubroutineType(types: %s)", m.node("!{null}"))
 	return m.newNode(func(string) string {
 		return fmt.Sprintf("distinct !DISubprogram(name: %s, linkageName: %s, scope: %s, file: %[3]s, line: %d, type: %s, isLocal: false, isDefinition: true, scopeLine: %[4]d, isOptimized: %[6]v, unit: %s)",
-			quote(identifier(importPrefix.ReplaceAllString(o.Name, ""))), quote(symbol), file, o.Pos.Line, signature, m.detail == Lines, m.unit)
+			quote(identifier(WithoutPaths(o.Name))), quote(symbol), file, o.Pos.Line, signature, m.detail == Lines, m.unit)
 	})
 }
 

@@ -19,11 +19,14 @@ var (
 
 const maxSymbol = 200
 
+// WithoutPaths cuts each import path in a name down to its last element.
+func WithoutPaths(name string) string { return importPrefix.ReplaceAllString(name, "") }
+
 func (s *symbols) name(thing any, goName string) string {
 	if s.of == nil {
 		s.of, s.taken = map[any]string{}, map[string]int{}
 	}
-	base := identifier(importPrefix.ReplaceAllString(goName, ""))
+	base := identifier(WithoutPaths(goName))
 	base = base[:min(len(base), maxSymbol)]
 	s.of[thing] = base
 	// Names from C, such as those of externs, have no dollar sign.

@@ -90,6 +90,8 @@ const (
 	Printf
 	BuiltinPrint
 	BuiltinPrintln
+	Assertion  // as Printf, after a fixed text
+	Diagnostic // a block, a thread and a label, and then as Printf
 )
 
 // Dispatch lists what a call through a func value or an interface can reach.
@@ -144,8 +146,9 @@ type Intrinsic struct {
 	Name    string
 	Results []Type
 	Effect  Effect
-	PTX     string // if set, the instruction text; $0, $1, ... are the results and then the arguments
-	Extern  bool   // defined by a link input, with the C ABI
+	PTX     string         // if set, the instruction text; $0, $1, ... are the results and then the arguments
+	Extern  *Extern        // if set, Name is the glue that calls it
+	Pos     token.Position // of PTX that a user has written
 }
 
 // Atomic describes an [OpAtomic].

@@ -12,7 +12,7 @@ import (
 func HiddenPackage(path string) bool {
 	const module = "github.com/weft-gpu/weft"
 	switch path {
-	case module + "/gpu", module + "/gpu/diag", module + "/internal/sim", "runtime", "sync/atomic":
+	case module + "/gpu", module + "/gpu/diag", module + "/internal/sim", module + "/internal/strided", "runtime", "sync/atomic":
 		return true
 	}
 	return strings.HasPrefix(path, "internal/runtime/")

@@ -130,6 +130,10 @@ func (q queue) Launch(l *backend.Launch) error {
 	if q.failure != nil {
 		return nil
 	}
+	tag := 1
+	if l.Tracing {
+		tag |= devrt.Tracing
+	}
 	var context devrt.Context
 	put := func(offset uintptr, word uint64) { binary.NativeEndian.PutUint64(q.memory[offset:], word) }
 	clear(q.memory[:logAt])
@@ -137,7 +141,7 @@ func (q queue) Launch(l *backend.Launch) error {
 	put(unsafe.Offsetof(context.Report), base+reportAt)
 	put(unsafe.Offsetof(context.Log), uint64(base+logAt))
 	put(unsafe.Offsetof(context.LogSize), logSize)
-	for i, n := range [...]int{l.Grid[0], l.Grid[1], l.Grid[2], l.Block[0], l.Block[1], l.Block[2], len(q.memory)} {
+	for i, n := range [...]int{l.Grid[0], l.Grid[1], l.Grid[2], l.Block[0], l.Block[1], l.Block[2], len(q.memory), tag} {
 		put(uintptr(shapeAt+8*i), uint64(n))
 	}
 	k, path := l.Kernel.(*kernel), filepath.Join(q.dir, "memory")

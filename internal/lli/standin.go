@@ -8,7 +8,7 @@ import (
 	"github.com/weft-gpu/weft/internal/ir"
 )
 
-// shapeAt is where in memory the program finds the grid's and the block's sizes, and then the frame's offset.
+// shapeAt is where in memory the program finds the grid's and the block's sizes, then the frame's offset and the tag.
 const shapeAt = 128
 
 var (
@@ -165,6 +165,7 @@ entry:
 			"  %%index%[2]d.32 = trunc i64 %%index%[2]d to i32\n  store i32 %%index%[2]d.32, ptr @%s.%c\n", i+1, i, index, axis)
 	}
 	loop.WriteString("  %linear = urem i64 %rest0, %count3\n  %linear.32 = trunc i64 %linear to i32\n  %lane = and i32 %linear.32, 31\n  store i32 %lane, ptr @laneid\n")
+	load("tag", "i64", "%memory", shapeAt+56)
 	load("frame.offset", "i64", "%memory", shapeAt+48)
 	setup.WriteString("  %frame = getelementptr i8, ptr %memory, i64 %frame.offset\n")
 	var args []string
@@ -185,6 +186,6 @@ entry:
 done:
   ret i32 0
 }
-`, entry, strings.Join(append(args, "ptr %memory", "i64 1"), ", "))
+`, entry, strings.Join(append(args, "ptr %memory", "i64 %tag"), ", "))
 	return globals.String() + setup.String() + loop.String()
 }

@@ -1,7 +1,6 @@
 package lower
 
 import (
-	"go/constant"
 	"go/types"
 	"slices"
 
@@ -24,16 +23,6 @@ func (c *call) resultType() types.Type {
 		return results.At(0).Type()
 	}
 	return c.fn.Signature.Results()
-}
-
-// constant returns argument i if it is a constant at the call, or nil.
-func (c *call) constant(i int) constant.Value {
-	if c.site != nil {
-		if known, ok := c.site.Args[i].(*ssa.Const); ok {
-			return known.Value
-		}
-	}
-	return nil
 }
 
 func (f *function) callValue(instr *ssa.Call) value {

@@ -6,7 +6,6 @@ import (
 	"go/token"
 	"go/types"
 	"slices"
-	"strings"
 
 	"golang.org/x/tools/go/ssa"
 
@@ -45,13 +44,10 @@ func (l *lowerer) function(fn *ssa.Function) *ir.Func {
 		f.body(args)
 	})
 	l.funcs[fn] = out
-	for _, c := range l.prog.Directives(fn) {
-		switch strings.TrimSpace(c.Text) {
-		case "//weft:inline":
-			out.Inlining = ir.InlineAlways
-		case "//weft:noinline":
-			out.Inlining = ir.InlineNever
-		}
+	if l.directives(fn, "inline") != nil {
+		out.Inlining = ir.InlineAlways
+	} else if l.directives(fn, "noinline") != nil {
+		out.Inlining = ir.InlineNever
 	}
 	return out
 }
@@ -125,6 +121,9 @@ func (f *function) body(args []value) {
 		f.ret(f.split(provided, f.results))
 		return
 	}
+	if !f.checkDirectives() || f.foreignBody(args) {
+		return
+	}
 	if err := f.prog.Body(fn); err != nil {
 		f.Origin.Hidden = true // so that the problem is shown at the call
 		f.refuse(nil, "call a function that is written in Go", "%s %v", f.Origin.Name, err)
@@ -135,7 +134,6 @@ func (f *function) body(args []value) {
 	f.values, f.phis = map[ssa.Value]value{}, map[*ssa.Phi]value{}
 	f.blocks, f.exits = map[*ssa.BasicBlock]*ir.Block{}, map[*ir.Block]*ssa.BasicBlock{}
 	f.findRoundings()
-	f.checkDirectives()
 	if len(fn.FreeVars) > 0 {
 		f.bindFreeVars(args[0][0])
 		args = args[1:]
@@ -292,17 +290,6 @@ func (f *function) findRoundings() {
 		}
 	}
 }
-
-func (f *function) checkDirectives() {
-	for _, c := range f.prog.Directives(f.fn) {
-		if name := strings.Fields(c.Text)[0]; strings.HasPrefix(name, "//weft:") && !slices.Contains(directives, name) {
-			f.at(c.Pos())
-			f.refuse(nil, "the directives are "+strings.Join(directives, ", "), "unknown directive %s", name)
-		}
-	}
-}
-
-var directives = []string{"//weft:inline", "//weft:noinline"}
 
 func packageOf(fn *ssa.Function) *types.Package {
 	for fn.Parent() != nil {

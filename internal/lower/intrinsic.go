@@ -11,8 +11,9 @@ import (
 )
 
 const (
-	modulePath = "github.com/weft-gpu/weft"
-	gpuPath    = modulePath + "/gpu"
+	modulePath  = "github.com/weft-gpu/weft"
+	gpuPath     = modulePath + "/gpu"
+	stridedPath = modulePath + "/internal/strided"
 )
 
 // intrinsics holds the functions that the compiler provides itself, by "path.Name" or "path.Type.Method".

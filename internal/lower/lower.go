@@ -21,7 +21,8 @@ type Request struct {
 	Find      func(*source.Program) (*ssa.Function, error)
 	Bindings  []Binding
 	program.Options
-	Variables bool // keep a copy of each variable in memory, for debuggers
+	Links     []program.Input // besides those that declarations name
+	Variables bool            // keep a copy of each variable in memory, for debuggers
 }
 
 // Binding fixes what a func or interface in a kernel's arguments holds. It is nil if neither field is set.
@@ -77,6 +78,7 @@ type lowerer struct {
 	strings map[string]*ir.Global
 	shared  map[sharedKey]*sharedSite
 	origins map[*ssa.Function]*ir.Origin
+	externs int
 	dynamic
 	encoding
 	variables

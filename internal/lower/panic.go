@@ -76,7 +76,7 @@ func (f *function) recordPanicValue(t types.Type, data *ir.Value) {
 	if implements(t, errorType) && f.layout(t).pointers && !hasInfo(t, types.IsString) {
 		v = f.makeInterface(stringType, f.callFunction(f.prog.LookupMethod(t, nil, "Error"), []value{f.unbox(t, data)}))
 	}
-	f.Call(f.runtime("RecordValues"), f.anySlice(v)...)
+	f.Call(f.runtime("RecordValues"), append(f.anySlice(v), f.anySlice()...)...)
 }
 
 var messageFormats = map[string]ir.Format{"fmt.Sprintf": ir.Printf, "fmt.Errorf": ir.Printf, "fmt.Sprint": ir.Print, "fmt.Sprintln": ir.Println}
@@ -102,15 +102,17 @@ func (f *function) panicWithFormat(instr *ssa.Call) bool {
 	if !ok || slices.ContainsFunc(between, hasEffect) {
 		return false
 	}
-	values, ok := f.printedValues(&call{callee, f.callOperands(&instr.Call), &instr.Call})
-	if !ok {
-		return false
-	}
+	values := f.printedValues(&call{callee, f.callOperands(&instr.Call), &instr.Call})
 	f.at(raise.Pos())
-	f.Emit(ir.OpRecord, ir.Void, 0, &ir.Message{Text: f.sourceOf(raise), Format: messageFormats[qualifiedName(callee)]})
-	f.Call(f.runtime("RecordValues"), values...)
-	f.unwind(f.sourceOf(raise))
+	f.panicFormatted(ir.Message{Text: f.sourceOf(raise), Format: messageFormats[qualifiedName(callee)]}, values)
 	return true
+}
+
+// panicFormatted leaves the message to the host. Its Text serves if the values are too large.
+func (f *function) panicFormatted(message ir.Message, values value) {
+	f.Emit(ir.OpRecord, ir.Void, 0, &message)
+	f.Call(f.runtime("RecordValues"), values...)
+	f.unwind(message.Text)
 }
 
 func hasEffect(instr ssa.Instruction) bool {

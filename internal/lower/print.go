@@ -21,34 +21,26 @@ type encoding struct {
 func init() {
 	for name, format := range map[string]ir.Format{"Print": ir.Print, "Println": ir.Println, "Printf": ir.Printf} {
 		intrinsics["fmt."+name] = func(f *function, c *call) value {
-			if values, ok := f.printedValues(c); ok {
-				f.print(format, values)
-			} else {
-				f.refuse(nil, "list the arguments in the call", "fmt.Printf with a slice of arguments whose length is not constant is not supported on a GPU")
-			}
+			f.print(format, f.printedValues(c))
 			return append(value{f.Int64(0)}, f.zero(errorType)...)
 		}
 	}
 }
 
-// printedValues returns the arguments of a call to fmt as one []any, with the format first if there is one.
-func (f *function) printedValues(c *call) (value, bool) {
-	rest := c.args[len(c.args)-1]
-	if len(c.args) == 1 {
-		return rest, true
+// printedValues returns the arguments of a call like one to fmt as two []any: the named ones, and the rest.
+func (f *function) printedValues(c *call) value {
+	var named []value
+	for i, arg := range c.args[:len(c.args)-1] {
+		named = append(named, f.makeInterface(c.paramType(i), arg))
 	}
-	if !rest[1].IsConst() {
-		return nil, false
-	}
-	values := []value{f.makeInterface(stringType, c.args[0])}
-	for i := range rest[1].Int {
-		values = append(values, f.load(anyType, f.Offset(rest[0], i*f.layout(anyType).size)))
-	}
-	return f.anySlice(values...), true
+	return append(f.anySlice(named...), c.args[len(c.args)-1]...)
 }
 
 func (f *function) anySlice(values ...value) value {
 	n := int64(len(values))
+	if n == 0 {
+		return f.zero(types.NewSlice(anyType))
+	}
 	p := f.slot(types.NewArray(anyType, n), "these arguments")
 	for i, v := range values {
 		f.store(anyType, f.Offset(p, int64(i)*f.layout(anyType).size), v)
@@ -67,7 +59,7 @@ func (f *function) builtinPrint(name string, site *ssa.CallCommon, args []value)
 			args[i] = f.makeInterface(arg.Type(), args[i])
 		}
 	}
-	f.print(map[string]ir.Format{"print": ir.BuiltinPrint, "println": ir.BuiltinPrintln}[name], f.anySlice(args...))
+	f.print(map[string]ir.Format{"print": ir.BuiltinPrint, "println": ir.BuiltinPrintln}[name], append(f.anySlice(args...), f.anySlice()...))
 }
 
 var encoderParams, encoderResults = []types.Type{rawPointer, wordType, rawPointer}, []types.Type{wordType}

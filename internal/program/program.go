@@ -59,6 +59,14 @@ type Options struct {
 	Optimize, BoundsChecks, FMA, ZeroShared bool
 	Debug, LineInfo, FastMath               bool
 	MaxThreads, MaxRegisters                int // 0 if not set
+	StackSize                               int // bytes that recursion may take
+	Diagnostics                             Diagnostics
+}
+
+// Diagnostics says which calls of package diag do something.
+type Diagnostics struct {
+	Trace        uint32
+	Assert, Warn uint8
 }
 
 // Writes reports whether the kernel may write through the pointer at that offset in the argument frame.

@@ -29,6 +29,10 @@ func (t *Table) Text(site uint32, payload []byte) (text string) {
 	switch t.Sites[site].Format {
 	case ir.Printf:
 		return fmt.Sprintf(values[0].(string), values[1:]...)
+	case ir.Assertion:
+		return AssertionFailed + fmt.Sprintf(values[0].(string), values[1:]...)
+	case ir.Diagnostic:
+		return DiagnosticLine(values[0].(int), values[1].(int), values[2].(string), fmt.Sprintf(values[3].(string), values[4:]...))
 	case ir.Println:
 		return fmt.Sprintln(values...)
 	case ir.BuiltinPrint:
@@ -37,6 +41,15 @@ func (t *Table) Text(site uint32, payload []byte) (text string) {
 		return builtinPrint(values, " ") + "\n"
 	}
 	return fmt.Sprint(values...)
+}
+
+// AssertionFailed starts the message of a failed assertion.
+const AssertionFailed = "assertion failed: "
+
+// DiagnosticLine returns a line of package diag.
+func DiagnosticLine(block, thread int, label, text string) string {
+	const warpSize = 32
+	return fmt.Sprintf("<b %2d, t %4d, w %2d, l %2d> %s%s\n", block, thread, thread/warpSize, thread%warpSize, label, strings.TrimSuffix(text, "\n"))
 }
 
 func builtinPrint(values []any, separator string) string {

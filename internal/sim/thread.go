@@ -4,6 +4,8 @@ import (
 	"reflect"
 	"runtime"
 	"unsafe"
+
+	"github.com/weft-gpu/weft/internal/program"
 )
 
 const warpSize = 32
@@ -81,6 +83,12 @@ func (t *Thread) BlockDim() [3]int { return t.block.launch.Block }
 
 // GridDim returns the shape of the grid, in blocks.
 func (t *Thread) GridDim() [3]int { return t.block.launch.Grid }
+
+// Diagnostics returns the settings for package diag.
+func (t *Thread) Diagnostics() program.Diagnostics { return t.block.launch.Options.Diagnostics }
+
+// Tracing reports whether tracing is not paused.
+func (t *Thread) Tracing() bool { return t.block.launch.Tracing }
 
 // call runs the kernel. Args is a copy of the launch's.
 func (t *Thread) call(args []reflect.Value) {

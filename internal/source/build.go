@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"go/ast"
+	"go/constant"
 	"go/token"
 	"go/types"
 	"runtime"
@@ -279,7 +280,26 @@ func (p *Program) Directives(fn *ssa.Function) []*ast.Comment {
 	return p.declOf(fn).directives()
 }
 
-func isExtern(c *ast.Comment) bool { return strings.HasPrefix(c.Text, "//weft:extern") }
+// replacesBody reports whether a directive leaves the function's Go body to the simulator.
+func replacesBody(c *ast.Comment) bool {
+	return strings.HasPrefix(c.Text, "//weft:extern") || strings.HasPrefix(c.Text, "//weft:ptx")
+}
+
+// Constant returns the value of a constant in fn's package, or nil if it has none of that name.
+func (p *Program) Constant(fn *ssa.Function, name string) (constant.Value, error) {
+	home := p.declOf(fn).file.pkg
+	if home.byName[name] == nil {
+		return nil, nil
+	}
+	p.loader.mention(home.byName[name], signature)
+	switch object := p.checked[home].Pkg.Scope().Lookup(name).(type) {
+	case nil:
+		return nil, ErrNotLoaded
+	case *types.Const:
+		return object.Val(), nil
+	}
+	return nil, nil
+}
 
 // Runtime returns a function of [Config.Runtime].
 func (p *Program) Runtime(name string) *ssa.Function { return p.checked[p.loader.runtime].Func(name) }

@@ -162,7 +162,7 @@ func (l *Loader) isOpaque(d *decl, fn *ast.FuncDecl) bool {
 	if fn.Recv != nil {
 		name = receiverName(fn) + "." + name
 	}
-	return l.config.Opaque(d.file.pkg.path, name) || slices.ContainsFunc(d.directives(), isExtern)
+	return l.config.Opaque(d.file.pkg.path, name) || slices.ContainsFunc(d.directives(), replacesBody)
 }
 
 // follow wants what the names under root, a part of d, may refer to.

@@ -23,6 +23,7 @@ type Toolkit struct {
 
 	nvvm   func() (*nvvm, error)
 	linker func() (*linker, error)
+	nvrtc  func() (*nvrtc, error)
 }
 
 // Part is a file of a toolkit.
@@ -125,7 +126,7 @@ func Find() (*Toolkit, error) {
 		return nil, err
 	}
 	t := &Toolkit{Root: root}
-	t.nvvm, t.linker = sync.OnceValues(t.loadNVVM), sync.OnceValues(t.loadLinker)
+	t.nvvm, t.linker, t.nvrtc = sync.OnceValues(t.loadNVVM), sync.OnceValues(t.loadLinker), sync.OnceValues(t.loadNVRTC)
 	if found.byEnvironment == nil {
 		found.byEnvironment = map[string]*Toolkit{}
 	}

@@ -1,0 +1,166 @@
+// Package strided says where the elements of a view are. Kernels compile it, and the host uses it for views of buffers.
+package strided
+
+import "math/bits"
+
+// MaxRank is the most axes that a view has.
+const MaxRank = 3
+
+// Layout maps indices to positions in a slice, and never to one outside it. A view of fewer than MaxRank
+// axes uses the last ones, and the others have length 1. Its methods panic on bad input, as slicing does.
+type Layout struct {
+	Offset        int
+	Shape, Stride [MaxRank]int
+}
+
+// Dense lays out a shape row by row, from the start of a slice of the given length.
+func Dense(length int, shape [MaxRank]int) Layout {
+	return New(length, shape, [MaxRank]int{shape[1] * shape[2], shape[2], 1})
+}
+
+// New lays out a shape with strides that are not negative, from the start of a slice of the given length.
+func New(length int, shape, stride [MaxRank]int) Layout {
+	l := Layout{0, shape, stride}
+	if shape[0]|shape[1]|shape[2] < 0 {
+		panic("gpu: a view has a negative length")
+	}
+	if l.Empty() {
+		return l
+	}
+	checkCount(shape)
+	if stride[0]|stride[1]|stride[2] < 0 {
+		panic("gpu: a view has a negative stride; use Step to reverse an axis")
+	}
+	if l.remaining(0, l.remaining(1, l.remaining(2, length-1))) < 0 {
+		panic("gpu: a view needs more elements than its memory has")
+	}
+	return l
+}
+
+// remaining takes what an axis spans from room. It is negative if that is too much.
+func (l Layout) remaining(axis, room int) int {
+	high, span := bits.Mul64(uint64(l.Shape[axis]-1), uint64(l.Stride[axis]))
+	if room < 0 || high != 0 || span > uint64(room) {
+		return -1
+	}
+	return room - int(span)
+}
+
+func checkCount(shape [MaxRank]int) {
+	high1, plane := bits.Mul64(uint64(shape[1]), uint64(shape[2]))
+	high2, all := bits.Mul64(uint64(shape[0]), plane)
+	if high1|high2|all>>63 != 0 {
+		panic("gpu: a view has more elements than an int can count")
+	}
+}
+
+// Empty reports whether there are no elements.
+func (l Layout) Empty() bool { return l.Shape[0] == 0 || l.Shape[1] == 0 || l.Shape[2] == 0 }
+
+// Len counts the elements.
+func (l Layout) Len() int { return l.Shape[0] * l.Shape[1] * l.Shape[2] }
+
+// CheckIndex panics as indexing a slice of length n would.
+func CheckIndex(i, n int) {
+	if uint(i) >= uint(n) {
+		_ = make([]struct{}, n)[i]
+	}
+}
+
+// CheckRange panics as s[lo:hi] would for a slice of capacity n.
+func CheckRange(lo, hi, n int) {
+	if uint(hi) > uint(n) || uint(lo) > uint(hi) {
+		_ = make([]struct{}, n)[lo:hi]
+	}
+}
+
+// Axis returns where in Shape and Stride a view of that rank has an axis.
+func Axis(rank, axis int) int {
+	if uint(axis) >= uint(rank) {
+		panic("gpu: the view has no such axis")
+	}
+	return MaxRank - rank + axis
+}
+
+// Slice keeps the indices from lo up to hi along an axis.
+func (l Layout) Slice(axis, lo, hi int) Layout {
+	CheckRange(lo, hi, l.Shape[axis])
+	l.Offset += lo * l.Stride[axis]
+	l.Shape[axis] = hi - lo
+	return l
+}
+
+// Step keeps every nth index along an axis: from the first, or if n is negative, backwards from the last.
+func (l Layout) Step(axis, n int) Layout {
+	if n == 0 {
+		panic("gpu: a view's step is zero")
+	}
+	if l.Shape[axis] == 0 {
+		return l
+	}
+	last := l.Shape[axis] - 1
+	if n < 0 {
+		l.Offset += last * l.Stride[axis]
+	}
+	l.Shape[axis] = max(last/n, -(last/n)) + 1
+	l.Stride[axis] *= n
+	return l
+}
+
+// Swap exchanges two axes.
+func (l Layout) Swap(a, b int) Layout {
+	l.Shape[a], l.Shape[b] = l.Shape[b], l.Shape[a]
+	l.Stride[a], l.Stride[b] = l.Stride[b], l.Stride[a]
+	return l
+}
+
+// Pick fixes the index along a view's first axis, which leaves a view of one rank less.
+func (l Layout) Pick(axis, i int) Layout {
+	CheckIndex(i, l.Shape[axis])
+	l.Offset += i * l.Stride[axis]
+	l.Shape[axis], l.Stride[axis] = 1, 0
+	return l
+}
+
+// Spacing returns the distance from each element to the next, row by row, if it is always the same.
+func (l Layout) Spacing() (step int, even bool) {
+	step, even = 1, true
+	count := 1
+	include := func(axis int) {
+		if count == 1 && l.Shape[axis] > 1 {
+			step = l.Stride[axis]
+		}
+		even = even && (l.Shape[axis] == 1 || l.Stride[axis] == step*count)
+		count *= l.Shape[axis]
+	}
+	include(2)
+	include(1)
+	include(0)
+	return step, even || count == 0
+}
+
+// Reshape gives the same elements, row by row, another shape.
+func (l Layout) Reshape(shape [MaxRank]int) Layout {
+	step, even := l.Spacing()
+	if !even {
+		panic("gpu: cannot reshape a view whose elements are not evenly spaced")
+	}
+	dense := Dense(l.Len(), shape)
+	if dense.Len() != l.Len() {
+		panic("gpu: cannot reshape a view to fewer elements")
+	}
+	return Layout{l.Offset, shape, [MaxRank]int{dense.Stride[0] * step, dense.Stride[1] * step, step}}
+}
+
+// Extent returns the positions from lo up to hi, among which all elements lie.
+func (l Layout) Extent() (lo, hi int) {
+	if l.Empty() {
+		return 0, 0
+	}
+	lo, hi = l.Offset, l.Offset+1
+	for axis, n := range l.Shape {
+		span := (n - 1) * l.Stride[axis]
+		lo, hi = lo+min(span, 0), hi+max(span, 0)
+	}
+	return lo, hi
+}
