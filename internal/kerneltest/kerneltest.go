@@ -168,7 +168,7 @@ func (c *Case) launch(t *testing.T, dev *weft.Device, kernel *weft.Kernel) outco
 	t.Helper()
 	grid, out := c.Grid, outcome{args: copyArguments(c.Args)}
 	if reflect.ValueOf(grid).IsZero() {
-		grid = weft.Blocks(1).Threads(1)
+		grid = One
 	}
 	if err := dev.Launch(kernel, grid, out.args...); err != nil && !errors.As(err, &out.panic) {
 		t.Fatal(err)

@@ -5,6 +5,7 @@ import (
 	"math"
 	"reflect"
 	"slices"
+	"strings"
 	"unsafe"
 )
 
@@ -95,11 +96,13 @@ func diff(got, want reflect.Value, tolerance float64) string {
 		}
 	case kind == reflect.Slice || kind == reflect.Array:
 		same = got.Len() == want.Len()
-		for i := 0; same && i < got.Len(); i++ {
+		for i := range min(got.Len(), want.Len()) {
 			if d := diff(got.Index(i), want.Index(i), tolerance); d != "" {
 				return fmt.Sprintf("[%d]%s", i, d)
 			}
 		}
+	case kind == reflect.String && strings.Count(want.String(), "\n") > 1:
+		return diff(reflect.ValueOf(strings.Split(got.String(), "\n")), reflect.ValueOf(strings.Split(want.String(), "\n")), 0)
 	case got.CanFloat():
 		same = near(got.Float(), want.Float(), tolerance)
 	case got.CanComplex():

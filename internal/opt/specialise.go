@@ -13,6 +13,7 @@ func Specialise(m *ir.Module, facts program.Facts, l program.Launch) {
 		describeLaunch(m.Entry, facts, l)
 	}
 	for _, f := range m.Funcs() {
+		sinkAllocas(f)
 		prove(f, kernel)
 		versionLoops(f)
 		prove(f, kernel)

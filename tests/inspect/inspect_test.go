@@ -1,0 +1,128 @@
+package inspect_test
+
+import (
+	"bytes"
+	"debug/elf"
+	"os"
+	"path/filepath"
+	"reflect"
+	"regexp"
+	"strings"
+	"testing"
+
+	"golang.org/x/tools/go/ssa"
+
+	"github.com/weft-gpu/weft"
+	"github.com/weft-gpu/weft/gpu"
+	"github.com/weft-gpu/weft/internal/compile"
+	. "github.com/weft-gpu/weft/internal/kerneltest"
+	"github.com/weft-gpu/weft/internal/lower"
+	"github.com/weft-gpu/weft/internal/program"
+	"github.com/weft-gpu/weft/internal/source"
+	"github.com/weft-gpu/weft/internal/toolkit"
+)
+
+func scaled(x, by float32) float32 {
+	product := x * by
+	return product
+}
+
+func scale(t gpu.Thread, by float32, x []float32) {
+	tile := gpu.Shared[[64]float32](t)
+	i := t.ThreadIdx().X
+	tile[i] = x[i]
+	t.Sync()
+	x[i] = scaled(tile[63-i], by)
+}
+
+func hungry(t gpu.Thread, x []float64) {
+	var table [64]float64
+	copy(table[:], x)
+	a := *(*[24]float64)(x)
+	t.Sync()
+	*(*[24]float64)(x[24:]) = a
+	x[0] = table[t.Lane()]
+}
+
+func TestStages(t *testing.T) {
+	code := Code(t, scale)
+	WantText(t, Must(code.Types())(t), "func(t gpu.Thread, by float32, x []float32)", "// tile *[64]float32", "// i int", "// product float32")
+	WantText(t, Must(code.LLVM())(t), "define void @inspect_test_scale(", "nvptx64-nvidia-cuda")
+	WantText(t, Must(code.PTX())(t), ".entry inspect_test_scale(", ".target sm_90")
+	WantText(t, Must(code.SASS())(t), "FMUL", "BAR.SYNC", "inspect_test.go:", ": product := x * by")
+	WantText(t, Must(code.FlowGraph())(t), "digraph", "inspect_test_scale", "->")
+	WantText(t, PTX(t, scale, weft.Arch("sm_100")), ".target sm_100")
+}
+
+func TestResources(t *testing.T) {
+	if r := Must(Code(t, scale).Resources())(t); r.Registers == 0 || r != (weft.Resources{Registers: r.Registers, SharedBytes: 256}) {
+		t.Errorf("scale takes %+v", r)
+	}
+	if r := Must(Code(t, hungry, weft.MaxRegisters(24)).Resources())(t); r.Registers > 24 || r.SpillStores == 0 || r.SpillLoads == 0 || r.LocalBytes < 512 {
+		t.Errorf("hungry takes %+v", r)
+	}
+}
+
+func TestDeviceFunction(t *testing.T) {
+	code := Code(t, scaled)
+	WantText(t, Must(code.Types())(t), "func(x float32, by float32) float32")
+	WantText(t, Must(code.LLVM())(t), "fmul float")
+	WantText(t, Must(code.PTX())(t), ".func", "inspect_test_scaled", "mul.")
+	_, err := code.SASS()
+	WantError(t, err, "device function")
+}
+
+func TestMissingDisassembler(t *testing.T) {
+	NeedToolkit(t)
+	kit, root := Must(toolkit.Find())(t), t.TempDir()
+	for _, entry := range Must(os.ReadDir(kit.Root))(t) {
+		if entry.Name() != "bin" {
+			OK(t, os.Symlink(filepath.Join(kit.Root, entry.Name()), filepath.Join(root, entry.Name())))
+		}
+	}
+	t.Setenv("CUDA_HOME", root)
+	_, err := Code(t, scale).SASS()
+	WantError(t, err, "nvdisasm not found", "cuda-nvdisasm")
+}
+
+func TestDebugInformation(t *testing.T) {
+	check := func(want bool, options ...weft.Option) {
+		t.Helper()
+		code := Code(t, scale, options...)
+		Same(t, strings.Contains(Must(code.PTX())(t), ".debug_info"), want)
+		Same(t, regexp.MustCompile(`define void @inspect_test_scale\(.*!dbg`).MatchString(Must(code.LLVM())(t)), want)
+	}
+	check(false)
+	check(true, weft.Debug(true))
+	t.Setenv("WEFT_DEBUG", "1")
+	check(true)
+	check(false, weft.Debug(false))
+}
+
+func machineCode(t *testing.T, fn any, lines bool) []byte {
+	front := Must(compile.Analyse(request(t, fn, lines)))(t)
+	image := Must(Must(front.Variant(program.Usual))(t).Link("sm_90"))(t).Image
+	for _, section := range Must(elf.NewFile(bytes.NewReader(image)))(t).Sections {
+		if strings.HasPrefix(section.Name, ".text.inspect_test_") {
+			return Must(section.Data())(t)
+		}
+	}
+	t.Fatal("the cubin has no kernel")
+	return nil
+}
+
+func request(t *testing.T, fn any, lines bool) lower.Request {
+	value := source.FuncOf(reflect.ValueOf(fn))
+	return lower.Request{
+		Workspace: Must(source.Running(value))(t), Find: func(p *source.Program) (*ssa.Function, error) { return p.Func(value) },
+		Options: program.Options{Optimize: true, BoundsChecks: true, FMA: true, ZeroShared: true, LineInfo: lines},
+	}
+}
+
+func TestLineInfoChangesNoInstruction(t *testing.T) {
+	WantText(t, PTX(t, scale, weft.LineInfo(true)), ".loc", "inspect_test.go")
+	WantText(t, PTX(t, scale), "!.loc\t")
+	for _, kernel := range []any{scale, hungry} {
+		Same(t, machineCode(t, kernel, true), machineCode(t, kernel, false))
+	}
+}

@@ -1,0 +1,1 @@
+extern "C" __device__ int negate(int x) { return -x; }
