@@ -49,6 +49,9 @@ func compileError(function string, err error) error {
 	if !ok {
 		return err
 	}
+	if refused.Root != nil {
+		function = compile.ShortName(refused.Root)
+	}
 	public := &CompileError{function: function}
 	for _, p := range refused.Problems {
 		public.Problems = append(public.Problems, Problem{p.Pos, p.Reason, p.Advice, p.Chain})

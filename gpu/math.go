@@ -1,6 +1,9 @@
 package gpu
 
-import "math"
+import (
+	"math"
+	"unsafe"
+)
 
 // Float is the set of float types. The functions that take one are those of package math, but on a GPU
 // they work at that type's precision, which for float32 is much faster.
@@ -110,3 +113,18 @@ func Mod[T Float](x, y T) T { return T(math.Mod(float64(x), float64(y))) }
 
 // Pow returns x to the power y.
 func Pow[T Float](x, y T) T { return T(math.Pow(float64(x), float64(y))) }
+
+// FMA returns x*y + z, rounded once.
+func FMA[T Float](x, y, z T) T {
+	if unsafe.Sizeof(x) == 8 {
+		return T(math.FMA(float64(x), float64(y), float64(z)))
+	}
+	// The product is exact. Rounding the sum to an odd last bit keeps the second rounding right.
+	product := float64(float64(x) * float64(y))
+	sum := product + float64(z)
+	back := sum - product
+	if lost := product - (sum - back) + (float64(z) - back); math.Abs(lost) > 0 && math.Float64bits(sum)&1 == 0 {
+		sum = math.Nextafter(sum, math.Copysign(math.Inf(1), lost))
+	}
+	return T(sum)
+}

@@ -98,3 +98,7 @@ func (t Thread) SyncOr(vote bool) bool {
 	count, _ := t.sim().Barrier(vote)
 	return count > 0
 }
+
+// SyncGrid is [Thread.Sync] for the whole grid, which must be Cooperative. Every block must call it equally often:
+// on a GPU the others wait for ever for one that has ended, unless a thread has panicked.
+func (t Thread) SyncGrid() { t.sim().SyncGrid() }

@@ -67,7 +67,7 @@ func Analyse(job lower.Request) (front *Front, err error) {
 	verify(front.module, "lowering")
 	var problems []ir.Problem
 	if front.Facts, problems = opt.Analyse(front.module); len(problems) > 0 {
-		return nil, &lower.Refused{Problems: problems}
+		return nil, &lower.Refused{Problems: problems, Root: lowered.Root}
 	}
 	verify(front.module, "inlining")
 	front.describe(lowered)
@@ -109,7 +109,7 @@ func (f *Front) variant(launch program.Launch, lines bool) (unit *Unit, err erro
 		verify(m, "optimising")
 	}
 	unit = &Unit{front: f, launch: launch, lines: lines, Table: record.Table{Types: f.types}}
-	unit.Table.Sites = opt.Finish(m, opt.Settings{ZeroShared: o.ZeroShared, Optimise: o.Optimize})
+	unit.Table.Sites = opt.Finish(m, opt.Settings{ZeroShared: o.ZeroShared, Optimise: o.Optimize, StackSize: o.StackSize})
 	verify(m, "finishing")
 	detail := emit.NoLines
 	if o.Debug {

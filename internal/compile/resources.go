@@ -17,21 +17,28 @@ var (
 	spillStoresPattern = regexp.MustCompile(`(\d+) bytes spill stores`)
 	spillLoadsPattern  = regexp.MustCompile(`(\d+) bytes spill loads`)
 	sharedPattern      = regexp.MustCompile(`ptxas.*?(\d+) bytes smem`) // the linker's figure includes what the driver keeps
+	framePattern       = regexp.MustCompile(`(\d+) bytes stack frame`)
 	stackPattern       = regexp.MustCompile(`(\d+) (?:bytes )?stack`)
 )
 
+func fold(log string, pattern *regexp.Regexp, join func(a, b int) int) (total int) {
+	for _, match := range pattern.FindAllStringSubmatch(log, -1) {
+		n, _ := strconv.Atoi(match[1])
+		total = join(total, n)
+	}
+	return total
+}
+
+func sum(a, b int) int     { return a + b }
+func largest(a, b int) int { return max(a, b) }
+
+// allFrames returns the bytes that the stack frames of all functions take together.
+func allFrames(log string) int { return fold(log, framePattern, sum) }
+
 // readResources reads the log of the assembler, which speaks of each function, and of the linker.
 func readResources(log string) Resources {
-	fold := func(pattern *regexp.Regexp, join func(a, b int) int) (total int) {
-		for _, match := range pattern.FindAllStringSubmatch(log, -1) {
-			n, _ := strconv.Atoi(match[1])
-			total = join(total, n)
-		}
-		return total
-	}
-	sum, largest := func(a, b int) int { return a + b }, func(a, b int) int { return max(a, b) }
 	return Resources{
-		Registers: fold(registersPattern, largest), SpillStores: fold(spillStoresPattern, sum), SpillLoads: fold(spillLoadsPattern, sum),
-		SharedBytes: fold(sharedPattern, largest), LocalBytes: fold(stackPattern, largest),
+		Registers: fold(log, registersPattern, largest), SpillStores: fold(log, spillStoresPattern, sum), SpillLoads: fold(log, spillLoadsPattern, sum),
+		SharedBytes: fold(log, sharedPattern, largest), LocalBytes: fold(log, stackPattern, largest),
 	}
 }

@@ -143,7 +143,12 @@ func (u *Unit) Link(arch string) (*Linked, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Linked{program.Binary{Entry: u.Entry, Image: image, Table: u.Table}, readResources(log)}, nil
+	linked := &Linked{program.Binary{Entry: u.Entry, Image: image, Table: u.Table}, readResources(log)}
+	if u.front.Recursive { // past the last check of its depth, a thread has at most one frame of each function
+		const library = 1024
+		linked.Stack = u.front.job.StackSize + allFrames(log) + library
+	}
+	return linked, nil
 }
 
 // registerLimit returns the most registers that a thread can have in this variant's blocks.

@@ -95,6 +95,13 @@ func (d *Device) Load(info *program.Info, code backend.Compiled) (backend.Kernel
 	if err = errors.Join(err, d.start()); err != nil {
 		return nil, err
 	}
+	if binary.Stack > 0 {
+		d.mutex.Lock()
+		err = d.context.GrowStack(binary.Stack)
+		if d.mutex.Unlock(); err != nil {
+			return nil, fmt.Errorf("setting aside %d bytes of stack for each thread: %w", binary.Stack, outOfMemory(err))
+		}
+	}
 	k := new(kernel)
 	if k.Function, err = d.context.Load(binary.Image, binary.Entry); err != nil {
 		return nil, fmt.Errorf("loading the kernel (the toolkit's major version must be no newer than the driver's): %w", err)

@@ -5,10 +5,12 @@ import "unsafe"
 // Context is device memory that all kernels of one stream share.
 type Context struct {
 	// Failed is the tag of the launch that has panicked, or NoFailure. Launches with higher tags do nothing.
-	Failed  uint64
-	Owner   uint64 // which thread's panic is reported; 0 if none
-	LogUsed uint64 // bytes of the log that are spoken for; may exceed LogSize
-	Dropped uint64 // lines that did not fit
+	Failed                 uint64
+	Owner                  uint64 // which thread's panic is reported; 0 if none
+	LogUsed                uint64 // bytes of the log that are spoken for; may exceed LogSize
+	Dropped                uint64 // lines that did not fit
+	GridArrived, GridRound uint64 // blocks that wait in SyncGrid, and how often all have come
+
 	Report  *Report
 	Log     unsafe.Pointer
 	LogSize uint64

@@ -4,7 +4,7 @@ package devrt
 
 import "embed"
 
-//go:embed context.go primitive.go panic.go print.go complex.go strings.go
+//go:embed context.go primitive.go panic.go print.go grid.go complex.go strings.go
 var files embed.FS
 
 // Source returns the files that are compiled for the device, by name.

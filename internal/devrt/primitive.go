@@ -22,3 +22,7 @@ func load(_ *uint64) uint64                        { panic(deviceOnly) }
 // encode writes the key of a value's type and then the value, as package record reads them, at an offset
 // from out. It returns the offset after them. If out is nil it only counts.
 func encode(_ unsafe.Pointer, _ uint64, _ any) uint64 { panic(deviceOnly) }
+
+func fence()                 { panic(deviceOnly) }
+func anyInBlock(_ bool) bool { panic(deviceOnly) }
+func gridLeader() *uint64    { panic(deviceOnly) }

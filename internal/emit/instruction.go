@@ -127,6 +127,9 @@ func (b *body) pointerTo(t string, p *ir.Value) string {
 }
 
 func (b *body) access(v *ir.Value) {
+	if hint, ok := v.Aux.(ir.CacheHint); ok && b.hinted(v, hint) {
+		return
+	}
 	if v.Op == ir.OpStore {
 		x := b.typed(v.Args[1])
 		if v.Args[1].Type == ir.Bool {
@@ -141,4 +144,17 @@ func (b *body) access(v *ir.Value) {
 	} else {
 		b.define(v, "%s", load)
 	}
+}
+
+// hinted writes an access with a cache operator, unless inline PTX has no register for its type.
+func (b *body) hinted(v *ir.Value, hint ir.CacheHint) bool {
+	switch last := v.Args[len(v.Args)-1]; {
+	case v.Op == ir.OpLoad && v.Type.Size() > 1:
+		b.assembly(v, fmt.Sprintf("ld.%s.b%d $0, [$1];", hint, v.Type.Bits()), ir.Reads, v.Args...)
+	case v.Op == ir.OpStore && last.Type.Size() > 1:
+		b.assembly(v, fmt.Sprintf("st.%s.b%d [$0], $1;", hint, last.Type.Bits()), ir.Writes, v.Args...)
+	default:
+		return false
+	}
+	return true
 }

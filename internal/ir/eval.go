@@ -17,7 +17,7 @@ func Eval(op Op, to, from Type, x, y int64) (bits int64, ok bool) {
 	case op >= OpFAdd && op <= OpFDiv:
 		// Rounding twice is harmless here: float64 has more than twice float32's digits.
 		fx, fy := FloatOf(from, x), FloatOf(from, y)
-		bits, ok = floatBits(to, [...]float64{fx + fy, fx - fy, fx * fy, fx / fy}[op-OpFAdd]), true
+		bits, ok = FloatBits(to, [...]float64{fx + fy, fx - fy, fx * fy, fx / fy}[op-OpFAdd]), true
 	case op == OpFNeg:
 		bits, ok = x^(1<<(from.Bits()-1)), true
 	case op == OpRound:
@@ -67,17 +67,17 @@ func evalConversion(op Op, to, from Type, x int64) (int64, bool) {
 	case OpZExt:
 		return int64(from.Unsigned(x)), true
 	case OpFConv:
-		return floatBits(to, FloatOf(from, x)), true
+		return FloatBits(to, FloatOf(from, x)), true
 	case OpSToF:
 		if to == F32 {
-			return floatBits(to, float64(float32(x))), true // in one rounding
+			return FloatBits(to, float64(float32(x))), true // in one rounding
 		}
-		return floatBits(to, float64(x)), true
+		return FloatBits(to, float64(x)), true
 	case OpUToF:
 		if to == F32 {
-			return floatBits(to, float64(float32(from.Unsigned(x)))), true
+			return FloatBits(to, float64(float32(from.Unsigned(x)))), true
 		}
-		return floatBits(to, float64(from.Unsigned(x))), true
+		return FloatBits(to, float64(from.Unsigned(x))), true
 	case OpFToS:
 		f, limit := math.Trunc(FloatOf(from, x)), math.Ldexp(1, int(to.Bits()-1))
 		return int64(f), f >= -limit && f < limit

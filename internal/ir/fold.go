@@ -157,10 +157,13 @@ func (b *Builder) foldSelect(cond, x, y *Value) *Value {
 
 func (b *Builder) foldOffset(v *Value) *Value {
 	p, index := v.Args[0], v.Args[1]
+	if v.IsAligned() {
+		return nil
+	}
 	if index.Is(0) || v.Int == 0 {
 		return p
 	}
-	if index.IsConst() && v.Aux == nil && (v.Int != 1 || p.Op == OpOffset && p.Args[1].IsConst()) {
+	if index.IsConst() && v.Aux == nil && (v.Int != 1 || p.Op == OpOffset && p.Args[1].IsConst() && !p.IsAligned()) {
 		base, offset := v.Base()
 		return b.Offset(base, offset)
 	}
@@ -177,7 +180,7 @@ func (b *Builder) foldLoad(v *Value) *Value {
 		return nil
 	}
 	g, size := base.Global(), v.Type.Size()
-	if g.Space > Constant || g.Pending || offset < 0 || offset+size > g.Size {
+	if g.Space > Constant || offset < 0 || offset+size > g.Size {
 		return nil
 	}
 	if target, ok := g.Pointers[offset&^7]; ok {

@@ -166,7 +166,7 @@ func (f *Func) Const(t Type, bits int64) *Value {
 func (f *Func) Bool(b bool) *Value { return f.Const(Bool, boolBits(b)) }
 
 // Float returns x rounded to t.
-func (f *Func) Float(t Type, x float64) *Value { return f.Const(t, floatBits(t, x)) }
+func (f *Func) Float(t Type, x float64) *Value { return f.Const(t, FloatBits(t, x)) }
 
 // Addr returns the address of g.
 func (f *Func) Addr(g *Global) *Value { return f.leaf(leafKey{op: OpGlobal, typ: Ptr, global: g}) }
@@ -332,11 +332,17 @@ func (v *Value) Is(bits int64) bool { return v.Op == OpConst && v.Int == bits }
 
 // Base splits a pointer into another and a constant number of bytes.
 func (v *Value) Base() (base *Value, offset int64) {
-	for v.Op == OpOffset && v.Args[1].IsConst() {
+	for v.Op == OpOffset && v.Args[1].IsConst() && !v.IsAligned() {
 		offset += v.Args[1].Int * v.Int
 		v = v.Args[0]
 	}
 	return v, offset
+}
+
+// IsAligned reports whether v is an offset that is marked [Aligned].
+func (v *Value) IsAligned() bool {
+	_, ok := v.Aux.(Aligned)
+	return ok
 }
 
 // Root returns the pointer that v is some offset from.
@@ -354,7 +360,8 @@ func boolBits(b bool) int64 {
 	return 0
 }
 
-func floatBits(t Type, x float64) int64 {
+// FloatBits is the inverse of [FloatOf].
+func FloatBits(t Type, x float64) int64 {
 	if t == F32 {
 		return int64(math.Float32bits(float32(x)))
 	}

@@ -62,8 +62,8 @@ const (
 	OpIntToPtr
 
 	OpAlloca // fresh, uninitialised memory described by Aux.(*Slot)
-	OpOffset // ptr + index*Int, where index is I64; Aux may be [MayLeave]
-	OpLoad   // ptr, aligned to Int
+	OpOffset // ptr + index*Int, where index is I64; Aux may be [MayLeave] or an [Aligned]
+	OpLoad   // ptr, aligned to Int; Aux may be a [CacheHint], as for a store
 	OpStore  // ptr, value; aligned to Int
 	OpZero   // ptr, bytes; aligned to Int
 	OpMove   // dst, src, bytes; aligned to Int; the two may overlap; Aux may be [PlainData]

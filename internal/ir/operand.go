@@ -4,6 +4,7 @@ import (
 	"go/token"
 	"go/types"
 	"runtime"
+	"strings"
 )
 
 // Origin is the Go function that code came from.
@@ -49,7 +50,8 @@ type Global struct {
 	Size, Align int64
 	Data        []byte            // nil means zeros
 	Pointers    map[int64]Address // the pointers in Data, by offset
-	Pending     bool              // Data is not known yet
+	Variable    bool              // it is a package variable, which initialisation code writes
+	Scratch     bool              // it is shared memory that need not be zeroed
 }
 
 // Address is a place inside a global.
@@ -62,6 +64,7 @@ type Address struct {
 type Slot struct {
 	Size, Align int64
 	Tag         int64      // if not 0, the first word always holds this: the key of a closure
+	Frozen      bool       // nothing writes it once it is filled
 	What        string     // how a refusal names it
 	Var         *types.Var // the Go variable, for debuggers
 }
@@ -185,6 +188,8 @@ type Refusal struct {
 	// Allocates marks an instruction that gives as many zeroed bytes as its argument says.
 	// Code that initialises a package variable runs in the compiler, and may do that.
 	Allocates bool
+	// Variable marks an instruction that gives that address, unless there is a Reason.
+	Variable *Global
 }
 
 // Problem is a refusal at its place in the program.
@@ -202,3 +207,40 @@ const PlainData = "plain data"
 
 // MayLeave marks an [OpOffset] whose result may lie outside the memory that its pointer points into.
 const MayLeave = "may leave"
+
+// Aligned marks an [OpOffset] of zero whose result is a multiple of that many bytes.
+type Aligned int64
+
+// CacheHint is PTX's cache operator for an [OpLoad] or [OpStore].
+type CacheHint string
+
+// BarrierOr is a [Barrier] that tells whether any thread passed a number other than 0.
+var BarrierOr = &Intrinsic{Name: "llvm.nvvm.barrier0.or", Results: []Type{I32}, Effect: Cooperate}
+
+const fencePrefix = "llvm.nvvm.membar."
+
+// Fence orders a thread's accesses for its block ("cta"), its device ("gl") or the system ("sys").
+func Fence(scope string) *Intrinsic { return &Intrinsic{Name: fencePrefix + scope, Effect: Cooperate} }
+
+// Fences reports whether v lets the thread see what the host or another kernel writes meanwhile.
+func (v *Value) Fences() bool {
+	atomic, _ := v.Aux.(Atomic)
+	return atomic.Ordered || v.Op == OpIntrinsic && strings.HasPrefix(v.Intrinsic().Name, fencePrefix)
+}
+
+// GridLeader is where the threads of a block elect the one that waits for the grid.
+var GridLeader = &Global{Name: "grid.leader", Space: Shared, Size: 16, Align: 16, Scratch: true}
+
+// ConstantBytes returns how much of the constant bank g takes, with what it points to directly.
+func (g *Global) ConstantBytes() (total int64) {
+	parts := map[*Global]bool{g: true}
+	for _, target := range g.Pointers {
+		parts[target.Global] = true
+	}
+	for part := range parts {
+		if part.Space == Constant {
+			total += part.Size
+		}
+	}
+	return total
+}

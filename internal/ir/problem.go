@@ -2,17 +2,19 @@ package ir
 
 import (
 	"cmp"
+	"fmt"
 	"go/token"
 	"runtime"
 	"slices"
 	"strings"
 )
 
-// HiddenPackage reports whether a package's frames are left out of stacks: the runtime's and Weft's own.
+// HiddenPackage reports whether a package's frames are left out of stacks: the runtime's, Weft's own, and
+// those whose functions the Go compiler turns into instructions.
 func HiddenPackage(path string) bool {
 	const module = "github.com/weft-gpu/weft"
 	switch path {
-	case module + "/gpu", module + "/gpu/diag", module + "/internal/sim", module + "/internal/strided", "runtime", "sync/atomic":
+	case module + "/gpu", module + "/gpu/diag", module + "/internal/sim", module + "/internal/strided", "runtime", "sync/atomic", "math/bits":
 		return true
 	}
 	return strings.HasPrefix(path, "internal/runtime/")
@@ -65,4 +67,19 @@ func (l *Loc) visible() *Loc {
 
 func comparePositions(a, b token.Position) int {
 	return cmp.Or(cmp.Compare(a.Filename, b.Filename), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Column, b.Column))
+}
+
+// Limits on a module, which keep compile time in proportion.
+const (
+	MaxInstructions = 500_000
+	MaxCallDepth    = 500
+	MaxLoopDepth    = 50
+)
+
+// TooLarge returns the problem of a module with more than [MaxInstructions].
+func (m *Module) TooLarge() Problem {
+	return Problem{Pos: m.Entry.Origin.Pos, Refusal: Refusal{
+		Reason: fmt.Sprintf("the kernel and what it calls have more than %d instructions", MaxInstructions),
+		Advice: "split it in several kernels, pass tables as buffers, or use //weft:inline less",
+	}}
 }

@@ -71,6 +71,10 @@ func standIn(name, result, ptx, args string) (string, bool) {
 	kind := words[len(words)-1]
 	var body string
 	switch words[0] {
+	case "{":
+		if ptx != "{ }" {
+			return "", false
+		}
 	case "cvt":
 		if words[1] != "rzi" {
 			return "", false

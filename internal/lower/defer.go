@@ -1,6 +1,7 @@
 package lower
 
 import (
+	"cmp"
 	"slices"
 
 	"golang.org/x/tools/go/ssa"
@@ -63,8 +64,11 @@ func (f *function) pushDefer(instr *ssa.Defer) {
 	f.Store(f.defers[i].pending, f.Bool(true))
 }
 
-func (f *function) runDefers() {
+// runDefers makes the calls from the return statement that follows, or else from the closing brace.
+func (f *function) runDefers(instr *ssa.RunDefers) {
+	instrs := instr.Block().Instrs
 	for _, d := range f.defers {
+		f.at(cmp.Or(instrs[len(instrs)-1].Pos(), f.fn.Syntax().End()-1))
 		f.runDeferred(d)
 	}
 }
@@ -76,7 +80,7 @@ func (f *function) runDeferred(d *deferred) {
 		for k, operand := range dynamicOperands(&d.instr.Call) {
 			operands = append(operands, f.part(operand.Type(), d.operands[k]))
 		}
-		f.at(d.instr.Pos())
+
 		f.call(&d.instr.Call, operands)
 	})
 }
@@ -95,6 +99,7 @@ func (f *function) finishDefers() {
 		ir.RoutePanics(covered, handler)
 		first := len(f.Blocks)
 		f.Block = handler
+		f.at(d.instr.Pos())
 		f.runDeferred(d)
 		covered = append(slices.Clone(f.Blocks[first:]), handler)
 	}

@@ -77,6 +77,7 @@ func (l *lowerer) newFunc(name string, origin *ir.Origin, params, results []type
 	l.pending = append(l.pending, func() {
 		body(f, args)
 		out.Prune()
+		l.size += out.Size()
 	})
 	return out
 }

@@ -24,7 +24,7 @@ func (f *function) instruction(instr ssa.Instruction) {
 	case *ssa.Defer:
 		f.pushDefer(instr)
 	case *ssa.RunDefers:
-		f.runDefers()
+		f.runDefers(instr)
 	case *ssa.Go:
 		f.refuse(nil, "each GPU thread already runs the kernel; launch more threads instead", "a go statement needs the Go scheduler")
 	case *ssa.Send:

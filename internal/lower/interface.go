@@ -28,6 +28,7 @@ func (f *function) makeInterface(t types.Type, x value) value {
 		return value{key, f.Addr(f.stringData(""))}
 	}
 	box := f.slot(t, "the "+typeName(t)+" in this interface")
+	box.Slot().Frozen = true
 	f.store(t, box, x)
 	return value{key, box}
 }

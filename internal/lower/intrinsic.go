@@ -78,6 +78,11 @@ func init() {
 	}
 	add("context", func(f *function, _ *call) value { return value{f.Context(ir.Ptr)} })
 	add("launchTag", func(f *function, _ *call) value { return value{f.Context(ir.I64)} })
+	add("fence", func(f *function, _ *call) value { return f.Intrinsic(ir.Fence("gl")) })
+	add("gridLeader", func(f *function, _ *call) value { return value{f.Addr(ir.GridLeader)} })
+	add("anyInBlock", func(f *function, c *call) value {
+		return value{f.FromBits(f.Intrinsic(ir.BarrierOr, f.Resize(c.args[0][0], ir.I32, false))[0], ir.Bool)}
+	})
 	add("encode", func(f *function, c *call) value {
 		return value{f.encodeInterface(c.args[0][0], c.args[1][0], c.args[2])}
 	})

@@ -10,12 +10,12 @@ import (
 
 // libdevice maps functions of package math to NVIDIA's, whose special cases are the same as Go's.
 // The others are compiled from their Go source. Pow and Log10 are among those, because Go programs
-// count on their results for small whole numbers.
+// count on their results for small whole numbers, and so is Atan2, which differs in sign where y/x underflows.
 var libdevice = map[string]string{
 	"Abs": "fabs", "Copysign": "copysign", "Ceil": "ceil", "Floor": "floor", "Trunc": "trunc", "Round": "round", "RoundToEven": "rint",
 	"Sqrt": "sqrt", "Cbrt": "cbrt", "Hypot": "hypot", "FMA": "fma", "Mod": "fmod", "Remainder": "remainder",
 	"Exp": "exp", "Exp2": "exp2", "Expm1": "expm1", "Log": "log", "Log2": "log2", "Log1p": "log1p",
-	"Sin": "sin", "Cos": "cos", "Tan": "tan", "Asin": "asin", "Acos": "acos", "Atan": "atan", "Atan2": "atan2",
+	"Sin": "sin", "Cos": "cos", "Tan": "tan", "Asin": "asin", "Acos": "acos", "Atan": "atan",
 	"Sinh": "sinh", "Cosh": "cosh", "Tanh": "tanh", "Asinh": "asinh", "Acosh": "acosh", "Atanh": "atanh",
 	"Erf": "erf", "Erfc": "erfc",
 }
@@ -40,7 +40,7 @@ func init() {
 		intrinsics["math."+goName] = mathFunction(name)
 		intrinsics[gpuPath+"."+goName] = mathFunction(name)
 	}
-	for _, goName := range []string{"Rsqrt", "Pow", "Log10"} {
+	for _, goName := range []string{"Rsqrt", "Pow", "Log10", "Atan2"} {
 		intrinsics[gpuPath+"."+goName] = mathFunction(strings.ToLower(goName))
 	}
 	for _, name := range []string{"Float32bits", "Float64bits"} {

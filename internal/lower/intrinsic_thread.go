@@ -16,11 +16,21 @@ func init() {
 		})
 	}
 	add("Thread.Lane", func(f *function, _ *call) value { return value{f.register(ir.LaneID, 0)} })
-	add("Thread.Yield", func(*function, *call) value { return nil }) // the hardware schedules threads independently
+	add("Thread.Yield", func(f *function, _ *call) value { return f.Intrinsic(yield) })
+	add("Thread.SyncGrid", func(f *function, _ *call) value {
+		f.When(f.Not(f.Call(f.runtime("SyncGrid"))[0]), func() { // another thread has panicked
+			f.End(ir.Unwind, nil)
+			f.Block = f.NewBlock()
+		})
+		return nil
+	})
 	add("Thread.Sync", func(f *function, _ *call) value { return f.Intrinsic(ir.Barrier) })
 	add("Shared", (*function).sharedMemory)
 	add("DynamicShared", (*function).dynamicSharedMemory)
 }
+
+// yield needs no instruction, as the hardware schedules threads independently. It makes a loop read memory again.
+var yield = &ir.Intrinsic{Name: "yield", PTX: "{ }", Effect: ir.Cooperate}
 
 func (f *function) register(s ir.Special, axis int) *ir.Value {
 	return f.Resize(f.Special(s, axis), ir.I64, false)
@@ -51,7 +61,7 @@ func (f *function) sharedMemory(c *call) value {
 	}
 	key := sharedKey{f.Loc.Pos.Filename, f.Loc.Pos.Line, f.typeKey(t)}
 	if f.shared[key] == nil {
-		f.shared[key] = &sharedSite{c.site.Pos(), &ir.Global{Name: f.Origin.Name + ".shared", Space: ir.Shared, Size: (f.layout(t).size + sharedAlign - 1) &^ (sharedAlign - 1), Align: sharedAlign}}
+		f.shared[key] = &sharedSite{c.site.Pos(), &ir.Global{Name: f.Origin.Name + ".shared", Space: ir.Shared, Scratch: f.Origin.Hidden, Size: (f.layout(t).size + sharedAlign - 1) &^ (sharedAlign - 1), Align: sharedAlign}}
 	}
 	if f.shared[key].pos != c.site.Pos() {
 		return f.refuse(c.resultType(), "put each on a line of its own", "two calls of gpu.Shared[%s] on one line cannot be told apart", typeName(t))

@@ -44,7 +44,10 @@ type Result struct {
 }
 
 // Refused lists what a GPU cannot run.
-type Refused struct{ Problems []ir.Problem }
+type Refused struct {
+	Problems []ir.Problem
+	Root     *ssa.Function // nil if it was not found
+}
 
 func (r *Refused) Error() string { return r.Problems[0].Reason }
 
@@ -61,7 +64,7 @@ func Lower(r Request) (*Result, error) {
 			continue
 		}
 		if value := (*source.ValueError)(nil); errors.As(err, &value) {
-			err = &Refused{[]ir.Problem{{Refusal: ir.Refusal{Reason: value.Reason, Advice: value.Advice}, Pos: value.Pos}}}
+			err = &Refused{Problems: []ir.Problem{{Refusal: ir.Refusal{Reason: value.Reason, Advice: value.Advice}, Pos: value.Pos}}}
 		}
 		return result, err
 	}
@@ -79,6 +82,7 @@ type lowerer struct {
 	shared  map[sharedKey]*sharedSite
 	origins map[*ssa.Function]*ir.Origin
 	externs int
+	size    int // of the functions that have been built
 	dynamic
 	encoding
 	variables
@@ -109,10 +113,15 @@ func (l *lowerer) run() (*Result, error) {
 	for _, name := range []string{"RecordPanic", "RecordLastPanic", "RecordFrame", "Panicked"} {
 		module.Runtime[name] = l.runtime(name)
 	}
-	l.drain()
+	if l.drain(); l.size > ir.MaxInstructions {
+		return nil, &Refused{[]ir.Problem{module.TooLarge()}, root}
+	}
+	if l.prog.Incomplete() {
+		return nil, source.ErrNotLoaded
+	}
 	l.initialiseVariables(module)
 	if problems := l.refusals(module); len(problems) > 0 {
-		return nil, &Refused{problems}
+		return nil, &Refused{problems, root}
 	}
 	result := &Result{Module: module, Types: l.described, Program: l.prog, Root: root, Funcs: l.lowered}
 	for _, fn := range l.lowered {
@@ -123,8 +132,8 @@ func (l *lowerer) run() (*Result, error) {
 
 // drain builds function bodies until no call is left without a target.
 func (l *lowerer) drain() {
-	for len(l.pending) > 0 || l.answerQueries() {
-		for len(l.pending) > 0 {
+	for l.size <= ir.MaxInstructions && (len(l.pending) > 0 || l.answerQueries()) {
+		for l.size <= ir.MaxInstructions && len(l.pending) > 0 {
 			next := l.pending[0]
 			l.pending = l.pending[1:]
 			next()

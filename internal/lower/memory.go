@@ -23,6 +23,7 @@ func (f *function) alloc(instr *ssa.Alloc) value {
 		what = "this " + typeName(t)
 	}
 	p := f.slot(t, what)
+	p.Slot().Frozen = f.Origin.Name == "errors.New" // it has no method that writes
 	if f.Variables {
 		p.Slot().Var = f.variableAt(instr)
 	}
@@ -33,10 +34,8 @@ func (f *function) alloc(instr *ssa.Alloc) value {
 func (f *function) load(t types.Type, p *ir.Value) value {
 	held := f.layout(t)
 	if held.indirect {
-		if root := p.Root(); root.Op == ir.OpGlobal && root.Global().Space <= ir.Constant && !f.initialising {
-			return value{p}
-		}
 		snapshot := f.slot(t, "this copy of a "+typeName(t))
+		snapshot.Slot().Frozen = true
 		f.Move(snapshot, p, f.Int64(held.size), held.align, held.pointers)
 		return value{snapshot}
 	}

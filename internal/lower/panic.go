@@ -22,6 +22,7 @@ func (f *function) panic(instr *ssa.Panic) {
 			text := constant.StringVal(c.Value)
 			if !instr.Pos().IsValid() && rangeFuncTexts[text] != "" {
 				text = rangeFuncTexts[text]
+				f.at(f.fn.Pos())
 			}
 			f.panicText(text)
 			return

@@ -27,7 +27,8 @@ func raiseAlignment(f *ir.Func) {
 				n = max(n, f.Kernel.Params[v.Int].Align)
 			}
 		case ir.OpOffset:
-			n = min(multiple(v.Args[0]), multiple(v.Args[1])*lowestBit(v.Int))
+			promised, _ := v.Aux.(ir.Aligned)
+			n = max(int64(promised), min(multiple(v.Args[0]), multiple(v.Args[1])*lowestBit(v.Int)))
 		case ir.OpPhi: // a stepped pointer
 			if v.Type == ir.Ptr && len(v.Args) == 2 {
 				known[v] = 1

@@ -19,10 +19,11 @@ func gatherFacts(m *ir.Module, pointers map[*ir.Func]*pointsTo) program.Facts {
 		if g.Space == ir.Shared {
 			facts.SharedBytes += g.Size
 		}
+		facts.SyncsGrid = facts.SyncsGrid || g == ir.GridLeader
 	}
 	for _, f := range funcs {
 		for v := range f.Values {
-			facts.Prints = facts.Prints || v.Op == ir.OpSite
+			facts.Prints, facts.Fences = facts.Prints || v.Op == ir.OpSite, facts.Fences || v.Fences()
 		}
 	}
 	return facts

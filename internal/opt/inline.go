@@ -21,10 +21,12 @@ type inliner struct {
 	active    map[*ir.Func]bool
 	recursive map[*ir.Func]bool
 	calls     map[*ir.Func]int
+	tooLarge  bool
 }
 
-func inlineAll(m *ir.Module, optimise bool) {
-	in := &inliner{optimise, map[*ir.Func]bool{}, map[*ir.Func]bool{}, map[*ir.Func]bool{}, map[*ir.Func]int{}}
+// inlineAll reports whether every function stays within the limit of its size.
+func inlineAll(m *ir.Module, optimise bool) bool {
+	in := &inliner{optimise, map[*ir.Func]bool{}, map[*ir.Func]bool{}, map[*ir.Func]bool{}, map[*ir.Func]int{}, false}
 	for _, f := range m.Funcs() {
 		for v := range f.Values {
 			for _, callee := range v.Callees() {
@@ -36,6 +38,7 @@ func inlineAll(m *ir.Module, optimise bool) {
 	for _, f := range m.Funcs() { // those that only a dispatch reaches
 		in.visit(f)
 	}
+	return !in.tooLarge
 }
 
 func (in *inliner) visit(f *ir.Func) {
@@ -48,7 +51,7 @@ func (in *inliner) visit(f *ir.Func) {
 	in.visited[f], in.active[f] = true, true
 	defer delete(in.active, f)
 	// Each round can reveal where func values and interfaces lead.
-	for again := true; again; {
+	for again := true; again && !in.tooLarge; {
 		if in.optimise {
 			clean(f)
 		}
@@ -63,7 +66,8 @@ func (in *inliner) visit(f *ir.Func) {
 			if yes {
 				size += call.Callee().Size()
 			}
-			return yes
+			in.tooLarge = in.tooLarge || size > ir.MaxInstructions
+			return yes && !in.tooLarge
 		})
 	}
 }

@@ -26,7 +26,7 @@ func mergeLoopVariables(f *ir.Func) bool {
 		}
 		a, b := first.Slot(), next.Slot()
 		if merged[first] || merged[next] || !dom.Dominates(phi.Block, next.Block) || first.Block == phi.Block || !dom.Dominates(first.Block, phi.Block) ||
-			a.Size != b.Size || a.Align != b.Align || a.Tag != b.Tag {
+			a.Size != b.Size || a.Align != b.Align || a.Tag != b.Tag || a.Frozen || b.Frozen {
 			continue
 		}
 		firsts, ok1 := live.addresses(first, phi)

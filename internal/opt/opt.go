@@ -13,7 +13,13 @@ import (
 
 // Analyse inlines and simplifies m, and finds the memory that would need a heap.
 func Analyse(m *ir.Module) (program.Facts, []ir.Problem) {
+	if problems := tooDeep(m); len(problems) > 0 {
+		return program.Facts{}, problems
+	}
 	pointers := settle(m, true)
+	if pointers == nil {
+		return program.Facts{}, []ir.Problem{m.TooLarge()}
+	}
 	if problems := escapes(m, pointers); len(problems) > 0 {
 		return program.Facts{}, problems
 	}
@@ -25,9 +31,12 @@ func Analyse(m *ir.Module) (program.Facts, []ir.Problem) {
 func Unoptimised(m *ir.Module) { settle(m, false) }
 
 // settle resolves calls, and inlines every function whose variables outlive it.
+// It returns nil if that makes too much code.
 func settle(m *ir.Module, optimise bool) map[*ir.Func]*pointsTo {
 	for {
-		inlineAll(m, optimise)
+		if !inlineAll(m, optimise) {
+			return nil
+		}
 		if expandDispatches(m) {
 			continue
 		}
@@ -42,6 +51,7 @@ func settle(m *ir.Module, optimise bool) map[*ir.Func]*pointsTo {
 type Settings struct {
 	ZeroShared bool
 	Optimise   bool
+	StackSize  int
 }
 
 // Finish replaces what only our IR has by plain instructions, and returns the sites that these name.
@@ -50,6 +60,7 @@ func Finish(m *ir.Module, s Settings) []record.Site {
 		if s.ZeroShared {
 			zeroShared(m)
 		}
+		guardStack(m, s.StackSize)
 		pollInSpinLoops(m)
 		skipAfterPanic(m.Entry)
 	}

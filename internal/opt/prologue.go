@@ -34,7 +34,7 @@ func skipAfterPanic(kernel *ir.Func) {
 
 // zeroShared makes the threads of a block clear its shared memory together, before they do anything else.
 func zeroShared(m *ir.Module) {
-	arrays := slices.DeleteFunc(ir.Globals(m.Funcs()), func(g *ir.Global) bool { return g.Space < ir.Shared })
+	arrays := slices.DeleteFunc(ir.Globals(m.Funcs()), func(g *ir.Global) bool { return g.Space < ir.Shared || g.Scratch })
 	if len(arrays) == 0 {
 		return
 	}

@@ -99,6 +99,11 @@ func (n *numbering) visit(at *ir.Builder, v *ir.Value) {
 			n.replace(v, only)
 			return
 		}
+	case ir.OpMove: // a copy of a table is as good as the table
+		if to := v.Args[0]; to.Op == ir.OpAlloca && to.Slot().Frozen && v.Args[2].Is(to.Slot().Size) && unchanging(at.Func, v.Args[1]) {
+			n.replace(to, v.Args[1])
+			return
+		}
 	case ir.OpDispatch:
 		resolveDispatch(v)
 	case ir.OpSelect:
@@ -137,7 +142,7 @@ func (n *numbering) visit(at *ir.Builder, v *ir.Value) {
 
 // isAddressCheck reports whether cond asks if the address of a field or element is nil. Taking it was checked.
 func isAddressCheck(cond *ir.Value) bool {
-	return cond.Op == ir.OpNe && cond.Args[0].Op == ir.OpOffset && cond.Args[1].Is(0)
+	return cond.Op == ir.OpNe && cond.Args[0].Op == ir.OpOffset && !cond.Args[0].IsAligned() && cond.Args[1].Is(0)
 }
 
 func onlyArgument(phi *ir.Value) *ir.Value {

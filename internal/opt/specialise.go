@@ -35,7 +35,7 @@ func describeLaunch(entry *ir.Func, facts program.Facts, l program.Launch) {
 		case t == ir.Ptr && p.Bytes == 0:
 			p.ReadOnly = !facts.Written[p.Offset]
 			// With noalias, libNVVM drops a load after a barrier as a repeat, and so misses other threads' writes.
-			p.NoAlias = l.Distinct && (p.ReadOnly || !facts.Cooperates)
+			p.NoAlias = l.Distinct && !facts.Fences && (p.ReadOnly || !facts.Cooperates)
 			if l.Aligned {
 				p.Align = widestAccess
 			}

@@ -19,6 +19,7 @@ type Facts struct {
 	Written     map[int64]bool // offsets in the argument frame of the pointers that it may write through
 	SharedBytes int64          // of static shared memory
 	Cooperates  bool           // threads meet or order their memory accesses
+	Fences      bool           // it may read what others write while it runs
 	Prints      bool
 	Recursive   bool
 	SyncsGrid   bool
@@ -51,6 +52,7 @@ func (l Launch) Allows(actual Launch) bool {
 type Binary struct {
 	Entry string // the kernel's symbol
 	Image []byte
+	Stack int // bytes that a thread needs, if the driver cannot know
 	Table record.Table
 }
 

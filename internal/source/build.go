@@ -274,7 +274,7 @@ func (p *Program) body(fn *ssa.Function, level depth) error {
 
 // Directives returns the //weft: and //go: comments on fn's declaration.
 func (p *Program) Directives(fn *ssa.Function) []*ast.Comment {
-	if fn.Parent() != nil {
+	if fn.Parent() != nil || fn.Object() != nil && fn.Object().Name() == "_" { // which holds an initial value
 		return nil
 	}
 	return p.declOf(fn).directives()
@@ -303,3 +303,6 @@ func (p *Program) Constant(fn *ssa.Function, name string) (constant.Value, error
 
 // Runtime returns a function of [Config.Runtime].
 func (p *Program) Runtime(name string) *ssa.Function { return p.checked[p.loader.runtime].Func(name) }
+
+// Incomplete reports whether something has been asked for that only the next [Loader.Build] will have.
+func (p *Program) Incomplete() bool { return p.loader.grew }

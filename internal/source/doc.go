@@ -13,4 +13,6 @@
 //	resolve.go    from a func value to an ssa.Function
 //	reflect.go    from a reflect.Type to a types.Type
 //	fresh.go      refusing source that changed after the build
+//	mention.go  the code that names a package variable
+//	tool.go     whole packages, for tools
 package source

@@ -44,6 +44,9 @@ type decl struct {
 	file *file
 	node ast.Node // *ast.FuncDecl, *ast.TypeSpec, *ast.ValueSpec or *ast.GenDecl
 	doc  *ast.CommentGroup
+
+	indexNames sync.Once
+	named      map[mentionKey]bool
 }
 
 // portable lists the packages whose files are chosen as for an unknown processor, where they have Go bodies

@@ -31,6 +31,8 @@ type Workspace struct {
 	running  *debug.BuildInfo // nil unless this is the running program's source
 	fresh    sync.Map         // packages that are known to match the executable
 
+	mentions sync.Map // by mentionKey
+
 	runtimeOnce sync.Once
 	runtime     *pkg
 }

@@ -219,12 +219,8 @@ func (f Func) undetermined(param *types.TypeParam) error {
 
 func (p *Program) literal(f Func, d *decl, lit *ast.FuncLit, bound bindings) (*ssa.Function, error) {
 	outer := p.funcs[d]
-	if captured := findLiteral(outer, lit).FreeVars; len(captured) > 0 {
-		return nil, &ValueError{
-			p.Fset.Position(lit.Pos()),
-			fmt.Sprintf("this function literal captures %s, which lives on the host", captured[0].Name()),
-			fmt.Sprintf("pass %s as an argument", captured[0].Name()),
-		}
+	if fn := findLiteral(outer, lit); len(fn.FreeVars) > 0 {
+		return nil, captures(fn)
 	}
 	if params := outer.TypeParams(); params.Len() > 0 {
 		args, err := p.typeArgs(params, bound)
@@ -348,4 +344,12 @@ func (w *Workspace) ParamNames(f Func) (names []string) {
 		})
 	}
 	return names
+}
+
+func captures(fn *ssa.Function) error {
+	name := "its receiver"
+	if fn.Parent() != nil {
+		name = fn.FreeVars[0].Name()
+	}
+	return &ValueError{fn.Prog.Fset.Position(fn.Pos()), "this function literal captures " + name + ", which lives on the host", "pass " + name + " as an argument"}
 }

@@ -1,0 +1,100 @@
+package fuzz
+
+import (
+	"errors"
+	"fmt"
+	"log"
+	"math/rand/v2"
+	"os"
+	"slices"
+	"strconv"
+
+	"github.com/weft-gpu/weft"
+	"github.com/weft-gpu/weft/gpu"
+	"github.com/weft-gpu/weft/internal/backend"
+	"github.com/weft-gpu/weft/internal/kerneltest"
+	"github.com/weft-gpu/weft/internal/lli"
+)
+
+// Input is the numbers that a function starts from.
+type Input struct {
+	N, M int // small
+	A, B int
+	X, Y float64
+}
+
+// Batch is a kernel that runs the function of any seed from First up to End.
+type Batch struct {
+	First, End int
+	Kernel     func(t gpu.Thread, seed int, in Input, s, u []int32, out *uint64)
+}
+
+// outcome is all that a call leaves behind, also when it panics.
+type outcome struct {
+	Result  uint64
+	Message string
+	Memory  []int32
+}
+
+// Check runs each function on the host and on a device, and exits with a report if they differ.
+// The program's arguments are "lli" or "gpu", and the number of inputs for each function.
+func Check(batches []Batch) {
+	inputs := must(strconv.Atoi(os.Args[2]))
+	var dev *weft.Device
+	if os.Args[1] == "lli" {
+		dev = backend.Publish(lli.New(".")).(*weft.Device)
+	} else {
+		dev = must(weft.Default())
+	}
+	functions, panics, differences := 0, 0, 0
+	memory, result := must(weft.Alloc[int32](dev, 64)), must(weft.Alloc[uint64](dev, 1))
+	for i, b := range batches {
+		kernel := weft.JIT(b.Kernel, weft.FMA(false), weft.Optimize(i%10 != 9))
+		for seed := b.First; seed < b.End; seed, functions = seed+1, functions+1 {
+			random := rand.New(rand.NewPCG(uint64(seed), 1))
+			for round := range inputs {
+				in, bounds := draw(random, round)
+				want := outcome{Memory: kerneltest.Fill(memory.Len(), func(int) int32 { return random.Int32N(24) - 2 })}
+				must(0, errors.Join(memory.CopyFrom(want.Memory), result.CopyFrom([]uint64{0})))
+				_, want.Message = kerneltest.Try(func() int {
+					b.Kernel(gpu.Thread{}, seed, in, slices.Clip(want.Memory[bounds[0]:bounds[1]]), slices.Clip(want.Memory[bounds[2]:bounds[3]]), &want.Result)
+					return 0
+				})
+				var got outcome
+				err := dev.Launch(kernel, kerneltest.One, seed, in, memory.Slice(bounds[0], bounds[1]), memory.Slice(bounds[2], bounds[3]), result)
+				if failure, ok := errors.AsType[*weft.PanicError](err); ok {
+					got.Message, err, panics = failure.Message, nil, panics+1
+				}
+				must(0, err)
+				got.Memory, got.Result = must(memory.Download()), must(result.Download())[0]
+				if difference := kerneltest.Diff(got, want, 0); difference != "" {
+					differences++
+					fmt.Printf("f%d(%+v, %v)%s (%q, %q)\n", seed, in, bounds, difference, got.Message, want.Message)
+					break
+				}
+			}
+		}
+	}
+	fmt.Printf("%d functions on %s, %d calls of each, %d panics, %d differences\n", functions, dev, inputs, panics, differences)
+	os.Exit(min(differences, 1))
+}
+
+// draw returns an input, and the bounds of two slices. They overlap in every fourth round.
+func draw(random *rand.Rand, round int) (Input, [4]int) {
+	ints, floats := kerneltest.Ints[int](), kerneltest.Floats[float64]()
+	in := Input{N: random.IntN(9), M: random.IntN(4), A: random.IntN(5), B: random.IntN(9), X: random.NormFloat64(), Y: random.NormFloat64()}
+	if round%3 == 2 {
+		in.A, in.B, in.X = ints[random.IntN(len(ints))], ints[random.IntN(len(ints))], floats[random.IntN(len(floats))]
+	}
+	if round%4 == 3 {
+		return in, [4]int{1, 1 + random.IntN(40), 3, 3 + random.IntN(40)}
+	}
+	return in, [4]int{0, 32 - random.IntN(4)*random.IntN(8), 32, 64 - random.IntN(4)*random.IntN(8)}
+}
+
+func must[T any](v T, err error) T {
+	if err != nil {
+		log.Fatal(err)
+	}
+	return v
+}

@@ -1,0 +1,60 @@
+package outside_test
+
+import (
+	"errors"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	. "github.com/weft-gpu/weft/internal/kerneltest"
+)
+
+const racingTest = `package app
+
+import (
+	"testing"
+
+	"github.com/weft-gpu/weft"
+	"github.com/weft-gpu/weft/gpu"
+)
+
+func mirror(t gpu.Thread, barrier bool, x []int) {
+	tile, i := gpu.Shared[[1024]int](t), t.ThreadIdx().X
+	tile[i] = x[t.Global().X] // line 12
+	if barrier {
+		t.Sync()
+	}
+	x[t.Global().X] = tile[t.BlockDim().X-1-i] // line 16
+}
+
+func launch(t *testing.T, barrier bool, threads int) {
+	if err := weft.Simulator().Launch(weft.JIT(mirror), weft.Blocks(3).Threads(threads), barrier, make([]int, 3*threads)); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func TestRight(t *testing.T) { launch(t, true, 1024) }
+func TestSmall(t *testing.T) { launch(t, false, 64) }
+func TestLarge(t *testing.T) { launch(t, false, 1024) }
+`
+
+func needRaceDetector(t *testing.T) {
+	root := strings.TrimSpace(string(Must(exec.Command("go", "env", "GOROOT").Output())(t)))
+	_, err := exec.LookPath("gcc")
+	if runtimes, _ := filepath.Glob(root + "/src/runtime/race/race_*.syso"); runtimes == nil {
+		err = errors.New("this Go toolchain has no race detector")
+	}
+	Need(t, err)
+}
+
+func TestMissingBarrierIsARace(t *testing.T) {
+	needRaceDetector(t)
+	m := newModule(t, map[string]string{"app_test.go": racingTest})
+	m.env = append(m.env, "CGO_ENABLED=1")
+	m.want("", "go", "test", "-race", "-c", "-o", "app")
+	m.want("PASS", "./app", "-test.run=Right")
+	for _, test := range []string{"Small", "Large"} {
+		m.wantFailure([]string{"./app", "-test.run=" + test}, "DATA RACE", "app_test.go:12", "app_test.go:16")
+	}
+}

@@ -1,0 +1,67 @@
+package outside_test
+
+import (
+	"os/exec"
+	"testing"
+
+	. "github.com/weft-gpu/weft/internal/kerneltest"
+)
+
+const debuggedMain = `package main
+
+import (
+	"log"
+	"os"
+
+	"github.com/weft-gpu/weft"
+	"github.com/weft-gpu/weft/gpu"
+)
+
+func scale(t gpu.Thread, offset int, x []float32) {
+	i := t.Global().X + offset
+	factor := float32(i) + 2.5
+	x[i] *= factor // line 14
+}
+
+func main() {
+	offset, options := 0, []weft.Option{weft.LineInfo(true)}
+	if len(os.Args) > 1 {
+		offset, options = 1<<28, append(options, weft.BoundsChecks(false))
+	}
+	if err := weft.JIT(scale, options...).Launch(weft.Blocks(1).Threads(32), offset, make([]float32, 77)); err != nil {
+		log.Fatal(err)
+	}
+}
+`
+
+func TestNVIDIAsTools(t *testing.T) {
+	GPU(t)
+	for tool, check := range map[string]func(m *module){
+		"cuda-gdb": func(m *module) {
+			m.env = append(m.env, "WEFT_DEBUG=1")
+			out, _ := m.try(m.dir, "cuda-gdb", "-batch", "-ex", "handle SIGURG nostop noprint", "-ex", "set breakpoint pending on",
+				"-ex", "set cuda break_on_launch application", "-ex", "run", "-ex", "break main.go:14", "-ex", "continue",
+				"-ex", "print factor", "-ex", "print x.len", "-ex", "backtrace", "./app")
+			m.Log(out)
+			WantText(m, out, "main.go:14", "$1 = 2.5", "$2 = 77")
+		},
+		"compute-sanitizer": func(m *module) {
+			out, _ := m.try(m.dir, "compute-sanitizer", "--print-limit=1", "--show-backtrace=device", "./app", "astray")
+			m.Log(out)
+			WantText(m, out, "Invalid __global__ read", "main.go:14")
+		},
+		"ncu": func(m *module) {
+			out, _ := m.try(m.dir, "ncu", "--section=SourceCounters", "--page=source", "--print-source=cuda,sass", "--import-source=yes", "./app")
+			m.Logf("%.3000s", out)
+			WantText(m, out, "main.go", "x[i] *= factor")
+		},
+	} {
+		t.Run(tool, func(t *testing.T) {
+			_, err := exec.LookPath(tool)
+			Need(t, err)
+			m := newModule(t, map[string]string{"main.go": debuggedMain})
+			m.want("", "go", "build", "-o", "app")
+			check(m)
+		})
+	}
+}
