@@ -278,6 +278,9 @@ func (a *arguments) putBinding(t reflect.Type, offset int64, v reflect.Value) er
 // key tells apart the functions and types that a kernel is compiled for. Two instances of a generic function
 // can share their code, so the type counts too.
 func (a *arguments) key() string {
+	if len(a.bindings) == 0 {
+		return ""
+	}
 	var key strings.Builder
 	for _, b := range a.bindings {
 		var code uintptr

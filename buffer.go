@@ -156,8 +156,8 @@ func notPlain(t reflect.Type) reflect.Type {
 	case kind == reflect.Array:
 		return notPlain(t.Elem())
 	case kind == reflect.Struct:
-		for f := range t.Fields() {
-			if part := notPlain(f.Type); part != nil {
+		for i := range t.NumField() { // an iterator would allocate on each launch
+			if part := notPlain(t.Field(i).Type); part != nil {
 				return part
 			}
 		}

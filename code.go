@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"sync"
 
-	"github.com/weft-gpu/weft/internal/compile"
 	"github.com/weft-gpu/weft/internal/program"
 	"github.com/weft-gpu/weft/internal/record"
 )
@@ -14,28 +13,28 @@ import (
 type Code struct {
 	name   string
 	arch   string
-	unit   func() (*compile.Unit, error)
-	linked func() (*compile.Linked, error)
+	unit   func() (program.Unit, error)
+	linked func() (*program.Binary, error)
 }
 
 func newCode(in *instance, launch program.Launch, arch string) *Code {
-	c := &Code{name: in.kernel.name, arch: arch}
-	if in.front != nil {
-		c.name = in.front.Name
-	}
-	c.unit = sync.OnceValues(func() (*compile.Unit, error) {
-		if in.err != nil {
-			return nil, in.err
-		}
-		return in.front.Variant(launch)
-	})
-	c.linked = sync.OnceValues(func() (*compile.Linked, error) {
-		unit, err := c.unit()
+	c := &Code{name: cmp.Or(in.info.Name, in.kernel.name), arch: arch}
+	c.unit = sync.OnceValues(func() (program.Unit, error) {
+		front, err := in.front()
 		if err != nil {
 			return nil, err
 		}
-		linked, err := unit.Link(arch)
-		return linked, compileError(c.name, err)
+		return front.Variant(launch)
+	})
+	c.linked = sync.OnceValues(func() (*program.Binary, error) {
+		return in.cached.binary(launch, arch, func() (*program.Binary, error) {
+			unit, err := c.unit()
+			if err != nil {
+				return nil, err
+			}
+			linked, err := unit.Link(arch)
+			return linked, compileError(c.name, err)
+		})
 	})
 	return c
 }
@@ -49,17 +48,17 @@ func Inspect(fn any, opts ...Option) (*Code, error) {
 		return nil, failure(err, "inspecting")
 	}
 	var example []any
-	if len(o.examples) > 0 {
-		example = o.examples[0]
+	if len(o.Examples) > 0 {
+		example = o.Examples[0]
 	}
-	in, launch, err := k.example(example, false)
+	in, launch, err := k.example(example, nil)
 	if err != nil {
 		return nil, k.failure(err, "inspecting")
 	}
-	return newCode(in, launch, cmp.Or(o.arch, defaultArch)), nil
+	return newCode(in, launch, cmp.Or(o.Arch, defaultArch)), nil
 }
 
-func (c *Code) text(stage func(*compile.Unit) (string, error)) (text string, err error) {
+func (c *Code) text(stage func(program.Unit) (string, error)) (text string, err error) {
 	unit, err := c.unit()
 	if err == nil {
 		text, err = stage(unit)
@@ -72,27 +71,32 @@ func (c *Code) Name() string { return c.name }
 
 // Types returns the source of each function that is compiled, with its signature and the types of its variables.
 func (c *Code) Types() (string, error) {
-	return c.text(func(u *compile.Unit) (string, error) { return u.Types() })
+	return c.text(func(u program.Unit) (string, error) { return u.Types() })
+}
+
+// Checks lists the run-time checks that optimisation has left, by file and line.
+func (c *Code) Checks() (string, error) {
+	return c.text(func(u program.Unit) (string, error) { return u.Checks(), nil })
 }
 
 // LLVM returns the NVVM IR that Weft hands to NVIDIA's compiler.
 func (c *Code) LLVM() (string, error) {
-	return c.text(func(u *compile.Unit) (string, error) { return u.For(c.arch), nil })
+	return c.text(func(u program.Unit) (string, error) { return u.For(c.arch), nil })
 }
 
 // PTX returns NVIDIA's portable assembly.
 func (c *Code) PTX() (string, error) {
-	return c.text(func(u *compile.Unit) (string, error) { return u.PTX(c.arch) })
+	return c.text(func(u program.Unit) (string, error) { return u.PTX(c.arch) })
 }
 
 // SASS returns a kernel's machine code, with the Go line before each run of instructions. It needs nvdisasm.
 func (c *Code) SASS() (string, error) {
-	return c.text(func(u *compile.Unit) (string, error) { return u.SASS(c.arch) })
+	return c.text(func(u program.Unit) (string, error) { return u.SASS(c.arch) })
 }
 
 // FlowGraph returns the basic blocks of a kernel's machine code, for Graphviz. It needs nvdisasm.
 func (c *Code) FlowGraph() (string, error) {
-	return c.text(func(u *compile.Unit) (string, error) { return u.FlowGraph(c.arch) })
+	return c.text(func(u program.Unit) (string, error) { return u.FlowGraph(c.arch) })
 }
 
 // Resources is what a kernel takes of a GPU.
@@ -120,13 +124,8 @@ func (c compiled) IR() (text, entry string, table *record.Table, err error) {
 	if err != nil {
 		return "", "", nil, err
 	}
-	return unit.Text, unit.Entry, &unit.Table, nil
+	text, entry, table = unit.IR()
+	return text, entry, table, nil
 }
 
-func (c compiled) Binary() (*program.Binary, error) {
-	linked, err := c.linked()
-	if err != nil {
-		return nil, err
-	}
-	return &linked.Binary, nil
-}
+func (c compiled) Binary() (*program.Binary, error) { return c.linked() }

@@ -86,6 +86,22 @@ func (d *Device) Name() string { return d.properties.Name }
 
 func (d *Device) String() string { return d.Name() }
 
+// Properties describe a device. The simulator has the limits of an H100, and the machine's memory.
+type Properties struct {
+	Name            string
+	Arch            string // such as sm_90
+	Simulated       bool
+	Memory          int64 // in bytes
+	Multiprocessors int
+	MaxThreads      int    // in a block
+	MaxBlock        [3]int // threads along each axis
+	MaxGrid         [3]int // blocks along each axis
+	MaxShared       int    // bytes for a block, static and dynamic together
+}
+
+// Properties returns what the device is and what it allows.
+func (d *Device) Properties() Properties { return Properties(*d.properties) }
+
 // Launch runs a kernel on d, and waits for it.
 func (d *Device) Launch(k *Kernel, g Grid, args ...any) error {
 	if d == nil {

@@ -7,4 +7,7 @@ require (
 	golang.org/x/tools v0.53.0
 )
 
-require github.com/ebitengine/purego v0.11.3
+require (
+	github.com/ebitengine/purego v0.11.3
+	golang.org/x/mod v0.43.0
+)

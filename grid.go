@@ -8,6 +8,7 @@ import (
 	"math/bits"
 
 	"github.com/weft-gpu/weft/internal/backend"
+	"github.com/weft-gpu/weft/internal/program"
 )
 
 // Grid says how many threads a launch has, and how they are grouped in blocks.
@@ -78,7 +79,7 @@ func axes(call string, sizes []int, least int) ([3]int, error) {
 }
 
 func (g *Grid) defaultThreads(limit int) [3]int {
-	block := [...][3]int{{256, 1, 1}, {32, 8, 1}, {32, 4, 2}}[g.dimensions-1]
+	block := program.DefaultBlocks[g.dimensions-1]
 	// Few blocks fit along Y and Z, so a long extent there takes threads from X.
 	for axis := 1; axis < 3 && !g.inBlocks; axis++ {
 		for g.extent[axis] > block[axis]*math.MaxUint16 && block[0] > 1 {

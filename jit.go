@@ -1,24 +1,25 @@
+//go:build !weft_nojit
+
 package weft
 
 import (
 	"errors"
+	"go/types"
 	"reflect"
 
 	"golang.org/x/tools/go/ssa"
 
 	"github.com/weft-gpu/weft/internal/backend"
 	"github.com/weft-gpu/weft/internal/compile"
+	"github.com/weft-gpu/weft/internal/executable"
 	"github.com/weft-gpu/weft/internal/lower"
+	"github.com/weft-gpu/weft/internal/program"
 	"github.com/weft-gpu/weft/internal/source"
 	"github.com/weft-gpu/weft/internal/toolkit"
 )
 
-type frontEnd = compile.Front
-
-var errNoSource = source.ErrMissing
-
 // analyse runs the front end on a kernel's source.
-func analyse(k *Kernel, bindings []backend.Binding, needsToolkit bool) (*frontEnd, error) {
+func analyse(k *Kernel, bindings []backend.Binding, needsToolkit bool) (program.Front, error) {
 	o, err := k.options()
 	if err != nil {
 		return nil, err
@@ -28,20 +29,26 @@ func analyse(k *Kernel, bindings []backend.Binding, needsToolkit bool) (*frontEn
 			kit.Preload()
 		}
 	}
-	fn := source.FuncOf(k.fn)
-	job := lower.Request{Options: o.Options, Links: o.links, Find: func(p *source.Program) (*ssa.Function, error) { return p.Func(fn) }}
-	if job.Workspace, err = source.Running(fn); err != nil {
+	job := lower.Request{Options: o.Options, Links: o.Links, Find: finder(k.fn)}
+	if job.Workspace, err = source.Running(executable.FuncOf(k.fn)); err != nil {
 		return nil, err
 	}
 	for _, b := range bindings {
-		bound := lower.Binding{Offset: b.Offset, Type: b.Type, Data: b.Data}
+		bound := lower.Binding{Offset: b.Offset, Data: b.Data}
 		if b.Func.IsValid() {
-			bound.Func = new(source.FuncOf(b.Func))
+			bound.Func = finder(b.Func)
+		} else if b.Type != nil {
+			bound.Type = func(p *source.Program) (types.Type, error) { return p.Type(b.Type) }
 		}
 		job.Bindings = append(job.Bindings, bound)
 	}
 	front, err := compile.Analyse(job)
 	return front, compileError(k.name, err)
+}
+
+func finder(fn reflect.Value) func(*source.Program) (*ssa.Function, error) {
+	described := executable.FuncOf(fn)
+	return func(p *source.Program) (*ssa.Function, error) { return p.Func(described) }
 }
 
 func compileError(function string, err error) error {
@@ -61,7 +68,7 @@ func compileError(function string, err error) error {
 
 // sourceParamNames returns the names of a kernel's parameters after the thread, if its source can be found.
 func sourceParamNames(kernel reflect.Value) []string {
-	fn := source.FuncOf(kernel)
+	fn := executable.FuncOf(kernel)
 	workspace, err := source.Running(fn)
 	if err != nil {
 		return nil

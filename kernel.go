@@ -12,6 +12,7 @@ import (
 
 	"github.com/weft-gpu/weft/gpu"
 	"github.com/weft-gpu/weft/internal/program"
+	"github.com/weft-gpu/weft/internal/settings"
 )
 
 // Kernel is a function that can be launched. Its methods are safe for concurrent use.
@@ -41,7 +42,7 @@ func JIT(fn any, opts ...Option) *Kernel {
 func newKernel(fn any, opts []Option) *Kernel {
 	opts = slices.Clone(opts)
 	k := &Kernel{fn: reflect.ValueOf(fn), name: "a kernel", instances: map[string]*instance{}}
-	k.options = sync.OnceValues(func() (*options, error) { return resolveOptions(opts) })
+	k.options = sync.OnceValues(func() (*options, error) { return settings.Resolve(opts) })
 	if checkFunction(k.fn) == nil {
 		k.name = shortName(runtime.FuncForPC(k.fn.Pointer()).Name())
 	}
@@ -91,7 +92,7 @@ func (k *Kernel) Compile(dev *Device, example ...any) error {
 	if dev == nil {
 		return failure(errNoDevice, "compiling", k.name)
 	}
-	in, assumed, err := k.example(example, dev.properties.Simulated)
+	in, assumed, err := k.example(example, dev)
 	if err == nil {
 		_, err = in.variant(dev, assumed, true)
 	}
@@ -99,7 +100,7 @@ func (k *Kernel) Compile(dev *Device, example ...any) error {
 }
 
 // example returns the instance and the variant that arguments like these would use.
-func (k *Kernel) example(args []any, simulated bool) (*instance, program.Launch, error) {
+func (k *Kernel) example(args []any, d *Device) (*instance, program.Launch, error) {
 	if _, err := k.options(); err != nil {
 		return nil, program.Launch{}, err
 	}
@@ -110,7 +111,7 @@ func (k *Kernel) example(args []any, simulated bool) (*instance, program.Launch,
 			return nil, program.Launch{}, err
 		}
 	}
-	in, err := k.instance(&a, simulated)
+	in, err := k.instance(&a, d)
 	if err != nil || len(args) == 0 {
 		return in, program.Usual, err
 	}

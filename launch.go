@@ -45,7 +45,7 @@ func (l *launchState) run(k *Kernel, d *Device, s *Stream, g *Grid, args []any) 
 	if err = g.shape(&l.Launch, d.properties, o.MaxThreads); err != nil {
 		return err
 	}
-	in, err := k.instance(&l.arguments, d.properties.Simulated)
+	in, err := k.instance(&l.arguments, d)
 	if err != nil {
 		return err
 	}
@@ -55,7 +55,7 @@ func (l *launchState) run(k *Kernel, d *Device, s *Stream, g *Grid, args []any) 
 	if err = l.check(d, s, &host); err != nil || l.Grid[0] == 0 || l.Grid[1] == 0 || l.Grid[2] == 0 {
 		return err
 	}
-	if l.Kernel, err = in.variant(d, l.assumptions(), false); err != nil {
+	if l.Kernel, err = in.variant(d, l.assumptions(g), false); err != nil {
 		return err
 	}
 	work := func(q backend.Queue) error {
@@ -97,9 +97,9 @@ func finish(q backend.Queue, host *staged, info *program.Info) error {
 }
 
 // assumptions returns all that a variant could assume about this launch.
-func (l *launchState) assumptions() program.Launch {
+func (l *launchState) assumptions(g *Grid) program.Launch {
 	known := l.describe(l.Info)
-	known.Block = l.Block
+	known.Block, known.GridAxes = l.Block, g.dimensions
 	for axis, threads := range l.Block {
 		known.SmallGrid = known.SmallGrid && threads*l.Grid[axis] <= program.SmallGridThreads
 	}
@@ -111,6 +111,9 @@ func (a *arguments) describe(info *program.Info) program.Launch {
 	known := program.Usual
 	word := func(offset int64) uint64 { return binary.NativeEndian.Uint64(a.frame[offset:]) }
 	for i := range info.Params {
+		if p := &info.Params[i]; p.LastStride && word(p.Offset) != 1 {
+			known.Contiguous = false
+		}
 		if p := &info.Params[i]; p.Wide && word(p.Offset) > math.MaxInt32 {
 			known.Short, known.SmallInts = known.Short && !p.Length, known.SmallInts && p.Length
 		}

@@ -1,8 +1,6 @@
 package weft
 
 import (
-	"fmt"
-
 	"github.com/weft-gpu/weft/internal/program"
 )
 
@@ -18,16 +16,13 @@ type LinkData struct {
 func Link(inputs ...any) Option {
 	return func(o *options) {
 		for _, given := range inputs {
-			var input program.Input
-			err := fmt.Errorf("an input has type %T, and must be a path or a LinkData", given)
 			switch given := given.(type) {
 			case string:
-				input, err = program.ReadInput(given)
+				o.Links = append(o.Links, program.Input{Name: given})
 			case LinkData:
-				input, err = program.NewInput(given.Name, given.Data)
-			}
-			if o.links = append(o.links, input); err != nil {
-				o.reject("Link: %w", err)
+				o.Links = append(o.Links, program.Input{Name: given.Name, Data: append([]byte{}, given.Data...)})
+			default:
+				o.Reject("Link: an input has type %T, and must be a path or a LinkData", given)
 			}
 		}
 	}

@@ -1,64 +1,28 @@
 package weft
 
 import (
-	"errors"
-	"fmt"
-	"os"
 	"regexp"
-	"strconv"
 
-	"github.com/weft-gpu/weft/internal/program"
+	"github.com/weft-gpu/weft/internal/settings"
 )
 
 // Option changes how a function is compiled.
 type Option func(*options)
 
-type options struct {
-	program.Options
-	diagnosticChoices
-	links    []program.Input
-	arch     string
-	examples [][]any
-	optimize *bool
-	errs     []error
-}
+type options = settings.Settings
 
 const (
-	maxBlockThreads  = 1024
-	defaultArch      = "sm_90"
-	defaultStackSize = 8 << 10
+	maxBlockThreads = 1024
+	defaultArch     = "sm_90"
 )
-
-func resolveOptions(list []Option) (*options, error) {
-	o := &options{Options: program.Options{BoundsChecks: true, FMA: true, ZeroShared: true, StackSize: defaultStackSize}}
-	if text := os.Getenv("WEFT_DEBUG"); text != "" {
-		var err error
-		if o.Debug, err = strconv.ParseBool(text); err != nil {
-			o.reject("WEFT_DEBUG is %q, and must be 0 or 1", text)
-		}
-	}
-	for _, option := range list {
-		if option != nil {
-			option(o)
-		}
-	}
-	o.resolveDiagnostics()
-	// NVIDIA's compiler gives full debug information only for code that it has not optimised.
-	o.Optimize = !o.Debug && (o.optimize == nil || *o.optimize)
-	return o, errors.Join(o.errs...)
-}
-
-func (o *options) reject(format string, args ...any) {
-	o.errs = append(o.errs, fmt.Errorf(format, args...))
-}
 
 var archPattern = regexp.MustCompile(`^sm_\d{2,3}[af]?$`)
 
 // Arch names the GPU to compile for, such as "sm_90". The default is the device's own, and "sm_90" for [Inspect].
 func Arch(name string) Option {
 	return func(o *options) {
-		if o.arch = name; !archPattern.MatchString(name) {
-			o.reject("Arch(%q): want a name such as sm_90", name)
+		if o.Arch = name; !archPattern.MatchString(name) {
+			o.Reject("Arch(%q): want a name such as sm_90", name)
 		}
 	}
 }
@@ -67,7 +31,7 @@ func Arch(name string) Option {
 func MaxThreads(n int) Option {
 	return func(o *options) {
 		if o.MaxThreads = n; n < 1 || n > maxBlockThreads {
-			o.reject("MaxThreads(%d): want 1 to %d", n, maxBlockThreads)
+			o.Reject("MaxThreads(%d): want 1 to %d", n, maxBlockThreads)
 		}
 	}
 }
@@ -76,7 +40,7 @@ func MaxThreads(n int) Option {
 func MaxRegisters(n int) Option {
 	return func(o *options) {
 		if o.MaxRegisters = n; n < 16 || n > 255 {
-			o.reject("MaxRegisters(%d): want 16 to 255", n)
+			o.Reject("MaxRegisters(%d): want 16 to 255", n)
 		}
 	}
 }
@@ -86,17 +50,17 @@ func MaxRegisters(n int) Option {
 func StackSize(bytes int) Option {
 	return func(o *options) {
 		if o.StackSize = bytes; bytes < 256 || bytes > 256<<10 {
-			o.reject("StackSize(%d): want 256 to %d", bytes, 256<<10)
+			o.Reject("StackSize(%d): want 256 to %d", bytes, 256<<10)
 		}
 	}
 }
 
 // For gives example arguments, which pick the variant that [Inspect] shows. A kernel with a func or
 // interface parameter needs them.
-func For(example ...any) Option { return func(o *options) { o.examples = append(o.examples, example) } }
+func For(example ...any) Option { return func(o *options) { o.Examples = append(o.Examples, example) } }
 
 // Optimize turns optimisation on or off. It is on by default, unless [Debug] is.
-func Optimize(on bool) Option { return func(o *options) { o.optimize = &on } }
+func Optimize(on bool) Option { return func(o *options) { o.WantOptimize = &on } }
 
 // BoundsChecks turns the checks of indices and slice bounds on or off. They are on by default, and always
 // on the simulator. Without them, an index out of range can corrupt memory or ruin the GPU's context.

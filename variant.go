@@ -3,20 +3,28 @@ package weft
 import (
 	"cmp"
 	"errors"
+	"fmt"
+	"log"
+	"slices"
 	"sync"
 	"sync/atomic"
 
 	"github.com/weft-gpu/weft/internal/backend"
 	"github.com/weft-gpu/weft/internal/program"
+	"github.com/weft-gpu/weft/internal/shipped"
 )
 
 // instance is a kernel with its func and interface arguments fixed.
 type instance struct {
 	kernel *Kernel
 	once   sync.Once
-	front  *frontEnd
-	err    error
 	info   *program.Info
+	err    error
+
+	// Its code comes from the first of these that has it.
+	shipped *shipped.Kernel
+	cached  *cacheEntry
+	front   func() (program.Front, error)
 
 	compiling sync.Mutex
 	variants  atomic.Pointer[[]*variant]
@@ -33,9 +41,9 @@ type variant struct {
 // maxVariants is how many kinds of launch get code of their own, on each device. Others share what fits.
 const maxVariants = 8
 
-// instance runs the front end for the functions and types among the arguments, once.
+// instance returns the kernel for the functions and types among the arguments. D is nil if it will not be run.
 // The simulator can do without source, though it then checks nothing.
-func (k *Kernel) instance(a *arguments, simulated bool) (*instance, error) {
+func (k *Kernel) instance(a *arguments, d *Device) (*instance, error) {
 	key := a.key()
 	k.mutex.RLock()
 	in := k.instances[key]
@@ -46,15 +54,44 @@ func (k *Kernel) instance(a *arguments, simulated bool) (*instance, error) {
 		k.instances[key] = in
 		k.mutex.Unlock()
 	}
-	in.once.Do(func() {
-		if in.front, in.err = analyse(k, a.bindings, !simulated); in.err == nil {
-			in.info = &in.front.Info
-		}
-	})
-	if in.err != nil && simulated && errors.Is(in.err, errNoSource) {
+	in.once.Do(func() { in.err = in.describe(slices.Clone(a.bindings), d) })
+	if in.err != nil && d != nil && d.properties.Simulated && errors.Is(in.err, program.ErrNoSource) {
 		return in, nil
 	}
 	return in, in.err
+}
+
+// describe finds out what holds for all variants, and runs the front end only if it must.
+func (in *instance) describe(bindings []backend.Binding, d *Device) error {
+	k := in.kernel
+	o, _ := k.options() // checked before
+	needsCode := d == nil || !d.properties.Simulated
+	in.front = sync.OnceValues(func() (program.Front, error) { return analyse(k, bindings, needsCode) })
+	var stale error
+	if d != nil {
+		if in.shipped, stale = shipped.Find(k.fn, bindings, o); in.shipped != nil {
+			in.info = &in.shipped.Info
+			return nil
+		}
+	}
+	if d != nil && needsCode {
+		in.cached = newCacheEntry(k.fn, bindings, o)
+	}
+	info, err := in.cached.info(func() (*program.Info, error) {
+		front, err := in.front()
+		if err != nil {
+			return nil, err
+		}
+		return front.Describe(), nil
+	})
+	if stale != nil && (err == nil || !needsCode) {
+		log.Printf("weft: not using the generated code for %s: %v", k.name, stale)
+	}
+	if err != nil {
+		return errors.Join(stale, err)
+	}
+	in.info = info
+	return nil
 }
 
 // find returns the variant for a launch, or else what to compile for it.
@@ -95,9 +132,18 @@ func (in *instance) variant(d *Device, launch program.Launch, eager bool) (backe
 		return v.loaded, nil
 	}
 	v = &variant{device: d, assumes: assumes, eager: eager}
-	code := newCode(in, assumes, cmp.Or(o.arch, d.properties.Arch))
+	arch := cmp.Or(o.Arch, d.properties.Arch)
+	code := newCode(in, assumes, arch)
+	generated := in.shipped.Choose(assumes, arch)
+	if generated != nil {
+		code = newCode(in, generated.Assumes, arch)
+		code.linked = func() (*program.Binary, error) { return &generated.Binary, nil }
+	}
 	var err error
 	if v.loaded, err = d.backend.Load(in.info, compiled{code}); err != nil {
+		if in.shipped != nil && generated == nil {
+			err = fmt.Errorf("weft gen has made no code for %s; add that to its -arch: %w", arch, err)
+		}
 		return nil, err
 	}
 	all := []*variant{v}

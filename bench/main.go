@@ -1,8 +1,10 @@
 // Command bench runs the kernel benchmark in CUDA C++, numba-cuda and Weft, compares their checksums,
-// and prints each side's time over CUDA C++'s. It needs a GPU, nvcc, and python3 with numba-cuda.
+// and prints each side's time over CUDA C++'s. It also measures launches, compiling, copies and the simulator.
+// It needs a GPU, nvcc, and python3 with numba-cuda.
 package main
 
 import (
+	"errors"
 	"flag"
 	"fmt"
 	"log"
@@ -10,10 +12,15 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
-var withNumba = flag.Bool("numba", true, "run the numba-cuda side")
+var (
+	withNumba = flag.Bool("numba", true, "run the numba-cuda side")
+	parts     = flag.String("parts", "kernels,host", "what to measure, with commas")
+	chart     = flag.String("chart", "", "write the kernels' ratios to this SVG `file`")
+)
 
 // tolerance is how far a checksum may be from CUDA C++'s, relative to it.
 const tolerance = 1e-4
@@ -47,18 +54,44 @@ func run() error {
 		return err
 	}
 	defer os.RemoveAll(scratch)
-	native := filepath.Join(scratch, "kernels")
-	if _, err := output("nvcc", "-O3", "-arch=native", filepath.Join(dir, "peers", "kernels.cu"), "-o", native); err != nil {
+	b := &bench{dir, scratch}
+	for part := range strings.SplitSeq(*parts, ",") {
+		measure := map[string]func() error{"kernels": b.kernels, "host": b.host}[part]
+		if measure == nil {
+			return fmt.Errorf("-parts has %q, which is no part", part)
+		}
+		if err := measure(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+type bench struct{ dir, scratch string }
+
+// peer compiles a program of CUDA C++, and returns its path.
+func (b *bench) peer(name string, flags ...string) (string, error) {
+	path := filepath.Join(b.scratch, name+"-cuda")
+	_, err := output("nvcc", append([]string{"-O3", "-arch=native", filepath.Join(b.dir, "peers", name+".cu"), "-o", path}, flags...)...)
+	return path, err
+}
+
+// own builds a program of Go, and returns its path.
+func (b *bench) own(name string) (string, error) {
+	path := filepath.Join(b.scratch, name)
+	_, err := output("go", "build", "-o", path, filepath.Join(b.dir, name))
+	return path, err
+}
+
+func (b *bench) kernels() error {
+	native, nativeErr := b.peer("kernels")
+	weft, weftErr := b.own("kernels")
+	if err := errors.Join(nativeErr, weftErr); err != nil {
 		return err
 	}
-	weft := []string{"go", "run", filepath.Join(dir, "kernels")}
-	commands := [][]string{
-		{"CUDA C++", native},
-		append([]string{"Weft"}, weft...),
-		append(append([]string{"Weft, no checks"}, weft...), "-checks=false"),
-	}
+	commands := [][]string{{"CUDA C++", native}, {"Weft", weft, "-views"}, {"Weft, no checks", weft, "-checks=false"}}
 	if *withNumba {
-		commands = append(commands, []string{"numba-cuda", "python3", filepath.Join(dir, "peers", "kernels_numba.py")})
+		commands = append(commands, []string{"numba-cuda", "python3", filepath.Join(b.dir, "peers", "kernels_numba.py")})
 	}
 	var sides []side
 	for _, command := range commands {
@@ -74,10 +107,28 @@ func run() error {
 		sides = append(sides, side{command[0], results})
 	}
 	table, err := compare(sides)
-	fmt.Print(table)
+	forms, formsErr := compareForms(sides[1].results)
+	fmt.Print(table, "\n", forms, "\n")
+	if err = errors.Join(err, formsErr); err == nil && *chart != "" {
+		err = os.WriteFile(*chart, []byte(drawChart(sides)), 0o644)
+	}
 	return err
 }
 
+// compareForms returns a table of the times of results such as "stencil/view" over that of "stencil".
+func compareForms(results []result) (table string, err error) {
+	table = "| Form | ms | Over the slice form |\n|---|--:|--:|\n"
+	for _, r := range results {
+		if name, _, isForm := strings.Cut(r.name, "/"); isForm {
+			base := results[slices.IndexFunc(results, func(other result) bool { return other.name == name })]
+			table += fmt.Sprintf("| %s | %.3f | %.2f |\n", r.name, r.milliseconds, r.milliseconds/base.milliseconds)
+			if !(math.Abs(r.checksum/base.checksum-1) <= tolerance) {
+				err = errors.Join(err, fmt.Errorf("%s gives %g, and %s gives %g", r.name, r.checksum, name, base.checksum))
+			}
+		}
+	}
+	return table, err
+}
 func output(name string, args ...string) (string, error) {
 	cmd := exec.Command(name, args...)
 	if cmd.Stderr = os.Stderr; !strings.HasPrefix(os.Getenv("WEFT_DEVICE"), "cuda") {

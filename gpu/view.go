@@ -28,7 +28,7 @@ type View3[T any] struct {
 
 // NewView1 returns a view of all of data.
 func NewView1[T any](data []T) View1[T] {
-	return View1[T]{data, strided.Layout{Shape: [3]int{1, 1, len(data)}, Stride: [3]int{0, 0, 1}}}
+	return View1[T]{data, strided.Layout{Count: len(data), Shape: [3]int{1, 1, len(data)}, Stride: [3]int{0, 0, 1}}}
 }
 
 // NewView2 returns a view of the first rows*cols elements of data, row by row. It panics if there are fewer.
@@ -94,7 +94,7 @@ func (v View3[T]) Set(plane, row, col int, x T) { *v.Ptr(plane, row, col) = x }
 func (v View1[T]) Len() int { return v.layout.Shape[2] }
 
 // Len returns the number of elements.
-func (v View2[T]) Len() int { return v.layout.Shape[1] * v.layout.Shape[2] }
+func (v View2[T]) Len() int { return v.layout.Len() }
 
 // Len returns the number of elements.
 func (v View3[T]) Len() int { return v.layout.Len() }

@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"github.com/weft-gpu/weft"
+	"github.com/weft-gpu/weft/gpu"
 	. "github.com/weft-gpu/weft/internal/kerneltest"
 )
 
@@ -12,6 +13,7 @@ func TestKernels(t *testing.T) {
 	const n = 64
 	x := Fill(n*n*4, func(i int) float32 { return unit(uint32(i)) })
 	floats := func(count int) []float32 { return make([]float32, count) }
+	square := func(data []float32) gpu.View2[float32] { return gpu.NewView2(data, n, n) }
 	tiles, line := weft.Blocks(n/32, n/8).Threads(32, 8), weft.Blocks(2).Threads(256)
 	starts := Fill(17, func(i int) int32 { return int32(i * i * 4) })
 	columns := Fill(1024, func(i int) int32 { return int32(mix(uint32(i)) % 500) })
@@ -22,6 +24,10 @@ func TestKernels(t *testing.T) {
 		{Name: "matmul_naive", Kernel: MatmulNaive, Grid: tiles, Args: []any{n - 3, x, x, floats(n * n)}},
 		{Name: "matmul_tiled", Kernel: MatmulTiled, Grid: weft.Blocks(2, 2).Threads(32, 32), Args: []any{n, x, x, floats(n * n)}, Cooperates: true},
 		{Name: "stencil", Kernel: Stencil, Grid: tiles, Args: []any{n, x, floats(n * n)}},
+		{Name: "matmul view", Kernel: MatmulView, Grid: tiles, Args: []any{square(x), square(x).Transpose(), square(floats(n * n))}},
+		{Name: "matmul stride", Kernel: MatmulStride, Grid: line, Args: []any{square(x), square(x), square(floats(n * n))}},
+		{Name: "stencil view", Kernel: StencilView, Grid: tiles, Args: []any{square(x), square(floats(n * n))}},
+		{Name: "stencil stride", Kernel: StencilStride, Grid: line, Args: []any{square(x), square(floats(n*n)).Step(0, -1)}},
 		{Name: "histogram", Kernel: Histogram, Grid: line, Args: []any{9999, Fill(9999, func(i int) uint8 { return uint8(mix(uint32(i))) }), make([]uint32, 256)}, Cooperates: true},
 		{Name: "nbody", Kernel: NBody, Grid: line, Args: []any{512, Fill(512, func(i int) Body { return Body{x[4*i], x[4*i+1], x[4*i+2], x[4*i+3]} }), floats(512)}, Cooperates: true},
 		{Name: "black_scholes", Kernel: BlackScholes, Grid: line, Args: []any{500, Fill(500, func(i int) float64 { return float64(x[i]) }), make([]float64, 500)}},

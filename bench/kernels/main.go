@@ -17,6 +17,7 @@ import (
 var (
 	checks = flag.Bool("checks", true, "compile with bounds checks")
 	small  = flag.Bool("small", false, "use small inputs, as on the simulator; checksums then differ from the other sides'")
+	views  = flag.Bool("views", false, "also run the forms of two kernels that use views")
 	only   = flag.String("only", "", "run only the kernels whose names match this regular expression")
 )
 
@@ -55,6 +56,13 @@ func main() {
 	bench(h, "black_scholes", call, BlackScholes, weft.Blocks(options/256).Threads(256), options, u, call)
 	bench(h, "mandelbrot", image, Mandelbrot, tiles(pixels), pixels, image)
 	bench(h, "spmv", ax, SpMV, weft.Blocks(rows/8).Threads(256), rows, start, cols, x, x, ax)
+	if *views {
+		factor, result, in, out := weft.View2(x, mat, mat), weft.View2(product, mat, mat), weft.View2(x, side, side), weft.View2(y, side, side)
+		bench(h, "matmul_naive/view", product, MatmulView, tiles(mat), factor, factor, result)
+		bench(h, "matmul_naive/stride", product, MatmulStride, tiles(mat), factor, factor, result)
+		bench(h, "stencil/view", y, StencilView, tiles(side), in, out)
+		bench(h, "stencil/stride", y, StencilStride, weft.Blocks(min(8192, side)).Threads(256), in, out)
+	}
 }
 
 type harness struct {

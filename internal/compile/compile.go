@@ -3,13 +3,14 @@
 //	Analyse       source → go/ssa → IR, with every refusal; needs nothing from NVIDIA
 //	Front.Variant IR → NVVM IR, for one kind of launch
 //	Unit.PTX      NVVM IR → PTX
-//	Unit.Binary   PTX → cubin
+//	Unit.Link   PTX → cubin
 package compile
 
 import (
 	"fmt"
 	"runtime"
 	"runtime/debug"
+	"slices"
 	"strings"
 
 	"golang.org/x/tools/go/ssa"
@@ -20,13 +21,14 @@ import (
 	"github.com/weft-gpu/weft/internal/opt"
 	"github.com/weft-gpu/weft/internal/program"
 	"github.com/weft-gpu/weft/internal/record"
+	"github.com/weft-gpu/weft/internal/source"
 )
 
 // Front is a function that has been accepted. It is safe for concurrent use.
 type Front struct {
 	program.Info
-	Name     string
 	IsKernel bool
+	Spans    []source.Span // of the user's source that it is made from
 
 	job    lower.Request
 	module *ir.Module
@@ -58,12 +60,17 @@ func verify(m *ir.Module, after string) {
 // Analyse runs the front end. Code that a GPU cannot run gives a [lower.Refused].
 func Analyse(job lower.Request) (front *Front, err error) {
 	defer catch(&err)
-	job.Variables = false
+	job.Variables, job.Links = false, slices.Clone(job.Links)
+	for i := range job.Links {
+		if job.Links[i], err = program.Load(job.Links[i]); err != nil {
+			return nil, fmt.Errorf("the option Link: %w", err)
+		}
+	}
 	lowered, err := lower.Lower(job)
 	if err != nil {
 		return nil, err
 	}
-	front = &Front{Name: ShortName(lowered.Root), job: job, module: lowered.Module, types: lowered.Types}
+	front = &Front{job: job, module: lowered.Module, types: lowered.Types}
 	verify(front.module, "lowering")
 	var problems []ir.Problem
 	if front.Facts, problems = opt.Analyse(front.module); len(problems) > 0 {
@@ -82,7 +89,18 @@ func Analyse(job lower.Request) (front *Front, err error) {
 	return front, nil
 }
 
+// Describe returns what holds for every variant.
+func (f *Front) Describe() *program.Info { return &f.Info }
+
 func (f *Front) describe(lowered *lower.Result) {
+	f.Name, f.Spans = ShortName(lowered.Root), lowered.Program.Spans(lowered.Funcs)
+	if externs, _ := foreignCode(f.module); len(externs) > 0 {
+		inputs := slices.Clone(f.job.Links)
+		for _, in := range externs {
+			inputs = append(inputs, in.Extern.Inputs...)
+		}
+		f.Files = program.Files(inputs)
+	}
 	if kernel := f.module.Entry.Kernel; kernel != nil {
 		f.IsKernel, f.Params = true, kernel.Params
 	}
@@ -94,7 +112,10 @@ func (f *Front) describe(lowered *lower.Result) {
 }
 
 // Variant emits NVVM IR for launches like the given one.
-func (f *Front) Variant(launch program.Launch) (*Unit, error) {
+func (f *Front) Variant(launch program.Launch) (program.Unit, error) { return f.Standalone(launch) }
+
+// Standalone is [Front.Variant], for a caller that keeps the code.
+func (f *Front) Standalone(launch program.Launch) (*Unit, error) {
 	return f.variant(launch, f.job.LineInfo || f.job.Debug)
 }
 
@@ -108,8 +129,8 @@ func (f *Front) variant(launch program.Launch, lines bool) (unit *Unit, err erro
 		opt.Specialise(m, f.Facts, launch)
 		verify(m, "optimising")
 	}
-	unit = &Unit{front: f, launch: launch, lines: lines, Table: record.Table{Types: f.types}}
-	unit.Table.Sites = opt.Finish(m, opt.Settings{ZeroShared: o.ZeroShared, Optimise: o.Optimize, StackSize: o.StackSize})
+	unit = &Unit{front: f, launch: launch, lines: lines, Table: record.Table{Types: f.types}, checks: opt.Checks(m)}
+	unit.Table.Sites = opt.Finish(m, opt.Settings{ZeroShared: o.ZeroShared, Optimise: o.Optimize, BoundsChecks: o.BoundsChecks, StackSize: o.StackSize})
 	verify(m, "finishing")
 	detail := emit.NoLines
 	if o.Debug {

@@ -41,7 +41,7 @@ func (u *Unit) Types() (text string, err error) {
 	var out strings.Builder
 	source := sourceLines{}
 	for i, fn := range lowered.Funcs {
-		if fn == lowered.Root || !lowered.Origins[i].Hidden && !slices.Contains(lowered.Funcs, fn.Parent()) {
+		if fn.Syntax() != nil && fn.Name() != "_" && (fn == lowered.Root || !lowered.Origins[i].Hidden && !slices.Contains(lowered.Funcs, fn.Parent())) {
 			annotate(&out, fn, source)
 		}
 	}
@@ -128,4 +128,13 @@ func (u *Unit) SASS(arch string) (string, error) {
 // FlowGraph returns the machine code's basic blocks, for Graphviz.
 func (u *Unit) FlowGraph(arch string) (string, error) {
 	return u.disassemble(arch, "--output-control-flow-graph-with-basic-blocks")
+}
+
+// Checks lists the run-time checks that remain, by line.
+func (u *Unit) Checks() string {
+	var out strings.Builder
+	for _, c := range u.checks {
+		fmt.Fprintf(&out, "%s:%d: %s; %s\n", c.File, c.Line, c.Failure, c.Place)
+	}
+	return out.String()
 }

@@ -3,14 +3,9 @@ package compile
 import (
 	"regexp"
 	"strconv"
-)
 
-// Resources is what a kernel takes of a GPU.
-type Resources struct {
-	Registers               int
-	SpillStores, SpillLoads int
-	SharedBytes, LocalBytes int
-}
+	"github.com/weft-gpu/weft/internal/program"
+)
 
 var (
 	registersPattern   = regexp.MustCompile(`(?i)used (\d+) registers`)
@@ -36,8 +31,8 @@ func largest(a, b int) int { return max(a, b) }
 func allFrames(log string) int { return fold(log, framePattern, sum) }
 
 // readResources reads the log of the assembler, which speaks of each function, and of the linker.
-func readResources(log string) Resources {
-	return Resources{
+func readResources(log string) program.Resources {
+	return program.Resources{
 		Registers: fold(log, registersPattern, largest), SpillStores: fold(log, spillStoresPattern, sum), SpillLoads: fold(log, spillLoadsPattern, sum),
 		SharedBytes: fold(log, sharedPattern, largest), LocalBytes: fold(log, stackPattern, largest),
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/weft-gpu/weft/internal/emit"
 	"github.com/weft-gpu/weft/internal/ir"
+	"github.com/weft-gpu/weft/internal/opt"
 	"github.com/weft-gpu/weft/internal/program"
 	"github.com/weft-gpu/weft/internal/record"
 	"github.com/weft-gpu/weft/internal/toolkit"
@@ -25,7 +26,11 @@ type Unit struct {
 	lines  bool // it has line information, or more
 
 	externs, assembly []*ir.Intrinsic
+	checks            []opt.Check
 }
+
+// IR returns the variant as a device that runs NVVM IR takes it.
+func (u *Unit) IR() (text, entry string, table *record.Table) { return u.Text, u.Entry, &u.Table }
 
 func flag(name string, on bool) string {
 	if on {
@@ -78,7 +83,12 @@ func (u *Unit) link(kit *toolkit.Toolkit, inputs []toolkit.Input, arch string, m
 }
 
 // PTX compiles for an architecture such as sm_90.
-func (u *Unit) PTX(arch string) (string, error) {
+func (u *Unit) PTX(arch string) (string, error) { return u.ptx(arch, false) }
+
+// WholePTX is [Unit.PTX] for a driver to load. It is "" if an input of the link cannot become a part of it.
+func (u *Unit) WholePTX(arch string) (string, error) { return u.ptx(arch, true) }
+
+func (u *Unit) ptx(arch string, whole bool) (string, error) {
 	kit, err := toolkit.Find()
 	if err != nil {
 		return "", err
@@ -87,11 +97,15 @@ func (u *Unit) PTX(arch string) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	apart := func(in toolkit.Input) bool { return in.Kind != toolkit.LTOIR }
+	if whole && slices.ContainsFunc(inputs[1:], apart) {
+		return "", nil
+	}
 	if !u.usesLTO() {
 		return string(inputs[0].Data), nil
 	}
 	// Only what is optimised together becomes PTX.
-	inputs = slices.DeleteFunc(inputs, func(in toolkit.Input) bool { return in.Kind != toolkit.LTOIR })
+	inputs = slices.DeleteFunc(inputs, apart)
 	ptx, _, err := u.link(kit, inputs, arch, 0, "-ptx")
 	return string(bytes.TrimRight(ptx, "\x00")), err
 }
@@ -117,14 +131,8 @@ func (u *Unit) inputs(kit *toolkit.Toolkit, arch string) ([]toolkit.Input, error
 	return append([]toolkit.Input{own}, foreign.inputs...), err
 }
 
-// Linked is a kernel as machine code.
-type Linked struct {
-	program.Binary
-	Resources Resources
-}
-
 // Link compiles and assembles a kernel for an architecture.
-func (u *Unit) Link(arch string) (*Linked, error) {
+func (u *Unit) Link(arch string) (*program.Binary, error) {
 	if !u.front.IsKernel {
 		return nil, errors.New("it is a device function, which has no machine code of its own; inspect a kernel that calls it")
 	}
@@ -143,7 +151,7 @@ func (u *Unit) Link(arch string) (*Linked, error) {
 	if err != nil {
 		return nil, err
 	}
-	linked := &Linked{program.Binary{Entry: u.Entry, Image: image, Table: u.Table}, readResources(log)}
+	linked := &program.Binary{Entry: u.Entry, Image: image, Table: u.Table, Resources: readResources(log)}
 	if u.front.Recursive { // past the last check of its depth, a thread has at most one frame of each function
 		const library = 1024
 		linked.Stack = u.front.job.StackSize + allFrames(log) + library

@@ -4,6 +4,8 @@ package driver
 import (
 	"errors"
 	"fmt"
+	"os"
+	"regexp"
 	"runtime"
 	"strings"
 	"sync"
@@ -29,10 +31,11 @@ func bind(name string) *function {
 }
 
 var (
-	cuInit           = bind("cuInit")
-	cuGetErrorName   = bind("cuGetErrorName")
-	cuGetErrorString = bind("cuGetErrorString")
-	cuDeviceGetCount = bind("cuDeviceGetCount")
+	cuInit             = bind("cuInit")
+	cuDriverGetVersion = bind("cuDriverGetVersion")
+	cuGetErrorName     = bind("cuGetErrorName")
+	cuGetErrorString   = bind("cuGetErrorString")
+	cuDeviceGetCount   = bind("cuDeviceGetCount")
 )
 
 // Count loads the driver, once, and returns the number of GPUs.
@@ -55,6 +58,17 @@ var Count = sync.OnceValues(func() (int, error) {
 	}
 	return int(count), err
 })
+
+// Version returns the newest CUDA that the driver serves, as 1000*major + 10*minor, and its file where the
+// system tells. [Count] must have found it.
+func Version() (version int, path string) {
+	var n int32
+	if cuDriverGetVersion.Func != 0 {
+		cuDriverGetVersion.Call(uintptr(unsafe.Pointer(&n)))
+	}
+	maps, _ := os.ReadFile("/proc/self/maps")
+	return int(n), string(regexp.MustCompile(`/\S*libcuda\.so\S*`).Find(maps))
+}
 
 func open() (*native.Library, error) {
 	if runtime.GOOS == "windows" {

@@ -1,6 +1,7 @@
 package driver
 
 import (
+	"runtime"
 	"unsafe"
 
 	"github.com/weft-gpu/weft/internal/native"
@@ -65,13 +66,20 @@ func (f *Function) ResidentBlocks(threads, shared int) (int, error) {
 	return int(n), err
 }
 
-// Launch queues a kernel. Params points to each of its parameters.
+// Launch queues a kernel. Params must be on the heap, and points to each of its parameters.
 func (s Stream) Launch(f *Function, grid, block [3]int, shared int, cooperative bool, params []unsafe.Pointer) error {
 	launch := cuLaunchKernel
 	if cooperative {
 		launch = cuLaunchCooperativeKernel
 	}
-	return s.call(launch, f.handle,
-		uintptr(grid[0]), uintptr(grid[1]), uintptr(grid[2]), uintptr(block[0]), uintptr(block[1]), uintptr(block[2]),
-		uintptr(shared), s.Handle, uintptr(unsafe.Pointer(&params[0])), 0)
+	args := [...]uintptr{
+		f.handle, uintptr(grid[0]), uintptr(grid[1]), uintptr(grid[2]), uintptr(block[0]), uintptr(block[1]), uintptr(block[2]),
+		uintptr(shared), s.Handle, uintptr(unsafe.Pointer(&params[0])), 0,
+	}
+	defer runtime.KeepAlive(params)
+	// This OS thread nearly always has the context already, and a launch that fails has done nothing.
+	if s.ruined.Load() == nil && launch.Call(args[:]...) == 0 {
+		return nil
+	}
+	return s.call(launch, args[:]...)
 }

@@ -1,3 +1,6 @@
+// Package fuzz compares the compiler with the Go compiler on random functions.
+//
+// [Source] writes a program whose main function calls [Check].
 package fuzz
 
 import (
@@ -6,10 +9,6 @@ import (
 	"slices"
 	"strings"
 )
-
-// Package fuzz compares the compiler with the Go compiler on random functions.
-//
-// [Source] writes a program whose main function calls [Check].
 
 // Source returns a program with the functions of count seeds, from first on. The same seed gives the same function.
 func Source(first, count, perKernel int) string {

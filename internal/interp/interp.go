@@ -1,3 +1,5 @@
+// Package interp runs lowered IR inside the compiler, to give package variables the values that they have
+// once the program has started.
 package interp
 
 import (
@@ -8,9 +10,6 @@ import (
 
 	"github.com/weft-gpu/weft/internal/ir"
 )
-
-// Package interp runs lowered IR inside the compiler, to give package variables the values that they have
-// once the program has started.
 
 // Limits on all that one machine runs.
 const (

@@ -48,6 +48,7 @@ func (t CType) InGlue() Type {
 
 // LinkInput is the content of a file to link. The extension of its name says what it holds.
 type LinkInput struct {
-	Name string
-	Data []byte
+	Name   string
+	Data   []byte
+	OnDisk bool
 }

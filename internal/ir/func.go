@@ -41,20 +41,22 @@ type Kernel struct {
 	Params     []KernelParam // one for each of Func.Params
 	MaxThreads int           // 0 if unknown
 	Block      [3]int        // zero if unknown
-	SmallGrid  bool          // see program.Launch
+	GridAxes   int           // see program.Launch
+	SmallGrid  bool
 }
 
 // KernelParam places a scalar parameter in the argument frame that the host builds.
 type KernelParam struct {
-	Name     string
-	Offset   int64
-	Bytes    int64 // if not 0, the parameter is the address of a read-only copy of that many bytes
-	Wide     bool  // it is a 64-bit integer
-	Length   bool  // it is the length of a slice
-	Small    bool  // it is known to lie in [0, 2^31)
-	Align    int64 // known alignment of a pointer
-	NoAlias  bool  // no other pointer reaches memory that is both reached through this one and written
-	ReadOnly bool  // nothing is written through it
+	Name       string
+	Offset     int64
+	Bytes      int64 // if not 0, the parameter is the address of a read-only copy of that many bytes
+	Wide       bool  // it is a 64-bit integer
+	Length     bool  // it is the length of a slice
+	LastStride bool  // it is the stride of a view's last axis
+	Small      bool  // it is known to lie in [0, 2^31)
+	Align      int64 // known alignment of a pointer
+	NoAlias    bool  // no other pointer reaches memory that is both reached through this one and written
+	ReadOnly   bool  // nothing is written through it
 }
 
 // Exit is how a block ends.

@@ -2,7 +2,6 @@ package ir
 
 import (
 	"go/token"
-	"go/types"
 	"runtime"
 	"strings"
 )
@@ -63,10 +62,10 @@ type Address struct {
 // Slot describes the memory of an [OpAlloca].
 type Slot struct {
 	Size, Align int64
-	Tag         int64      // if not 0, the first word always holds this: the key of a closure
-	Frozen      bool       // nothing writes it once it is filled
-	What        string     // how a refusal names it
-	Var         *types.Var // the Go variable, for debuggers
+	Tag         int64  // if not 0, the first word always holds this: the key of a closure
+	Frozen      bool   // nothing writes it once it is filled
+	What        string // how a refusal names it
+	Var         any    // the *types.Var, for debuggers; untyped so that programs without the compiler need no go/types
 }
 
 // Message is the text of a panic or of a printed line.

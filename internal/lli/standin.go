@@ -87,6 +87,8 @@ func standIn(name, result, ptx, args string) (string, bool) {
 		body = fmt.Sprintf("%%r = f%s %s %%0, %%1", words[0], result)
 	case "min", "max":
 		body = fmt.Sprintf("%%r = call %s @llvm.%simum.%s(%[1]s %%0, %[1]s %%1)", result, words[0], kind)
+	case "rsqrt":
+		body = "%r = call float @rsqrtf(float %0)"
 	case "ld":
 		body = fmt.Sprintf("%%r = load %s, ptr %%0", result)
 	case "st":

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"go/types"
 	"slices"
+	"strings"
 
 	"golang.org/x/tools/go/ssa"
 
@@ -86,6 +87,9 @@ func (e *entryBuilder) argument(t types.Type, offset int64, name string) value {
 		for i, field := range slices.Collect(u.Fields()) {
 			e.store(field.Type(), e.Offset(p, held.offsets[i]), e.argument(field.Type(), offset+held.offsets[i], name+"."+field.Name()))
 		}
+		if named, ok := types.Unalias(t).(*types.Named); ok && named.Obj().Pkg().Path() == gpuPath && strings.HasPrefix(named.Obj().Name(), "View") {
+			e.Kernel.Params[len(e.Params)-1].LastStride = true
+		}
 		return e.part(t, p)
 	case *types.Array:
 		p, size := e.slot(t, "parameter "+name), e.layout(u.Elem()).size
@@ -110,12 +114,12 @@ func (e *entryBuilder) bound(t types.Type, offset int64, name string) value {
 	switch b := e.Bindings[i]; {
 	case b.Func != nil:
 		var fn *ssa.Function
-		if fn, err = e.prog.Func(*b.Func); err == nil {
+		if fn, err = b.Func(e.prog); err == nil {
 			return e.value(fn)
 		}
 	case b.Type != nil:
 		var held types.Type
-		if held, err = e.prog.Type(b.Type); err == nil {
+		if held, err = b.Type(e.prog); err == nil {
 			return e.makeInterface(held, e.argument(held, b.Data, name))
 		}
 	}

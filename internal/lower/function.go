@@ -122,6 +122,7 @@ func (f *function) body(args []value) {
 		f.ret(f.split(provided, f.results))
 		return
 	}
+	f.lowered = append(f.lowered, fn)
 	if !f.checkDirectives() || f.foreignBody(args) {
 		return
 	}
@@ -131,7 +132,6 @@ func (f *function) body(args []value) {
 		f.End(ir.Unreachable, nil)
 		return
 	}
-	f.lowered = append(f.lowered, fn)
 	f.values, f.phis = map[ssa.Value]value{}, map[*ssa.Phi]value{}
 	f.blocks, f.exits = map[*ssa.BasicBlock]*ir.Block{}, map[*ir.Block]*ssa.BasicBlock{}
 	f.findRoundings()
@@ -304,7 +304,7 @@ func packageOf(fn *ssa.Function) *types.Package {
 
 func (l *lowerer) origin(fn *ssa.Function) *ir.Origin {
 	if l.origins[fn] == nil {
-		o := &ir.Origin{Name: runtimeName(fn), Pos: l.prog.Fset.Position(fn.Pos()), Hidden: fn.Syntax() == nil}
+		o := &ir.Origin{Name: RuntimeName(fn), Pos: l.prog.Fset.Position(fn.Pos()), Hidden: fn.Syntax() == nil}
 		if pkg := packageOf(fn); pkg != nil {
 			o.Hidden = o.Hidden || pkg.Path() == source.RuntimePath || ir.HiddenPackage(pkg.Path())
 		}
@@ -313,8 +313,8 @@ func (l *lowerer) origin(fn *ssa.Function) *ir.Origin {
 	return l.origins[fn]
 }
 
-// runtimeName returns the name that fn has in a Go stack trace.
-func runtimeName(fn *ssa.Function) string {
+// RuntimeName returns the name that fn has in a Go stack trace.
+func RuntimeName(fn *ssa.Function) string {
 	if parent := fn.Parent(); parent != nil {
 		n := 0
 		for _, sibling := range parent.AnonFuncs[:slices.Index(parent.AnonFuncs, fn)+1] {
@@ -328,7 +328,7 @@ func runtimeName(fn *ssa.Function) string {
 		} else if parent.Parent() != nil {
 			separator = "."
 		}
-		return fmt.Sprint(runtimeName(parent), separator, n)
+		return fmt.Sprint(RuntimeName(parent), separator, n)
 	}
 	pkg := packageOf(fn)
 	if pkg == nil {

@@ -55,7 +55,7 @@ func (f *function) provided(c *call) (value, bool) {
 		return intrinsic(f, c), true
 	}
 	if name != "" && isHostOnly(packageOf(c.fn).Path()) {
-		return f.refuse(c.resultType(), "call it on the host, and pass the result in", "%s needs the Go runtime or the operating system", runtimeName(c.fn)), true
+		return f.refuse(c.resultType(), "call it on the host, and pass the result in", "%s needs the Go runtime or the operating system", RuntimeName(c.fn)), true
 	}
 	return nil, false
 }

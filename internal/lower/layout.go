@@ -158,6 +158,9 @@ func isThread(t types.Type) bool {
 	return ok && named.Obj().Name() == "Thread" && named.Obj().Pkg().Path() == gpuPath
 }
 
+// IsPlain reports whether t is plain data.
+func IsPlain(t types.Type) bool { return notPlain(t) == nil }
+
 // notPlain returns the part of t that keeps it from being plain data, or nil.
 func notPlain(t types.Type) types.Type {
 	switch u := t.Underlying().(type) {

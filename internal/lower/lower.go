@@ -2,8 +2,9 @@ package lower
 
 import (
 	"errors"
+	"fmt"
 	"go/types"
-	"reflect"
+	"strings"
 
 	"golang.org/x/tools/go/ssa"
 	"golang.org/x/tools/go/types/typeutil"
@@ -25,11 +26,11 @@ type Request struct {
 	Variables bool            // keep a copy of each variable in memory, for debuggers
 }
 
-// Binding fixes what a func or interface in a kernel's arguments holds. It is nil if neither field is set.
+// Binding fixes what a func or interface in a kernel's arguments holds. It is nil if neither function is set.
 type Binding struct {
 	Offset int64 // of the func or interface in the argument frame
-	Func   *source.Func
-	Type   reflect.Type
+	Func   func(*source.Program) (*ssa.Function, error)
+	Type   func(*source.Program) (types.Type, error)
 	Data   int64 // offset of the interface's value in the frame
 }
 
@@ -49,7 +50,13 @@ type Refused struct {
 	Root     *ssa.Function // nil if it was not found
 }
 
-func (r *Refused) Error() string { return r.Problems[0].Reason }
+func (r *Refused) Error() string {
+	var out strings.Builder
+	for _, p := range r.Problems {
+		fmt.Fprintf(&out, "\n%v: %s\n\t%s", p.Pos, p.Reason, p.Advice)
+	}
+	return out.String()
+}
 
 // Lower translates a kernel or a device function, and all that it reaches.
 func Lower(r Request) (*Result, error) {

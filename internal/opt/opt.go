@@ -49,9 +49,10 @@ func settle(m *ir.Module, optimise bool) map[*ir.Func]*pointsTo {
 
 // Settings are the options of [Finish].
 type Settings struct {
-	ZeroShared bool
-	Optimise   bool
-	StackSize  int
+	ZeroShared   bool
+	Optimise     bool
+	BoundsChecks bool
+	StackSize    int
 }
 
 // Finish replaces what only our IR has by plain instructions, and returns the sites that these name.
@@ -62,7 +63,7 @@ func Finish(m *ir.Module, s Settings) []record.Site {
 		}
 		guardStack(m, s.StackSize)
 		pollInSpinLoops(m)
-		skipAfterPanic(m.Entry)
+		skipAfterPanic(m.Entry, s.Optimise && s.BoundsChecks)
 	}
 	sites := expandPanics(m)
 	for _, f := range m.Funcs() {

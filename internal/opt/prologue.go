@@ -21,15 +21,50 @@ func prepend(f *ir.Func, build func(at *ir.Builder)) {
 // failedLoad reads devrt.Context.Failed. It may come from a cache: only what earlier kernels wrote matters.
 var failedLoad = &ir.Intrinsic{Name: "failed", PTX: "ld.global.nc.u64 $0, [$1];", Results: []ir.Type{ir.I64}}
 
-// skipAfterPanic makes a kernel do nothing if an earlier one of its stream has panicked.
-func skipAfterPanic(kernel *ir.Func) {
+// skipAfterPanic makes a kernel do nothing if an earlier one of its stream has panicked. If late, it tests that
+// only before its first effect or loop, so that its first loads need not wait for the answer.
+func skipAfterPanic(kernel *ir.Func, late bool) {
+	var healthy *ir.Value
 	prepend(kernel, func(at *ir.Builder) {
 		failed := at.Intrinsic(failedLoad, at.Offset(at.Context(ir.Ptr), int64(unsafe.Offsetof(devrt.Context{}.Failed))))[0]
+		healthy = at.Binary(ir.OpULe, at.Context(ir.I64), failed)
+	})
+	test := func(at *ir.Builder) {
 		run, skip := at.NewBlock(), at.NewBlock()
-		at.Branch(at.Binary(ir.OpULe, at.Context(ir.I64), failed), run, skip)
+		at.Branch(healthy, run, skip)
 		ir.At(skip, at.Loc).Return()
 		at.Block = run
-	})
+	}
+	late = late && !contains(kernel, mayFollowPanic) // otherwise a failed check records nothing, as the report is taken
+	untested, ends := map[*ir.Block]bool{kernel.Blocks[0]: true}, map[*ir.Block]bool{}
+	for _, l := range findLoops(kernel, kernel.Dominators()) {
+		for _, pred := range l.header.Preds {
+			ends[pred] = true
+		}
+	}
+	for _, b := range slices.Clone(kernel.Blocks) {
+		pending, succs := untested[b], b.Succs
+		b.Rewrite(func(at *ir.Builder, v *ir.Value) {
+			if pending && v.HasEffect() && v.Op != ir.OpCheck && v.Op != ir.OpRecord {
+				test(at)
+				pending = false
+			}
+			at.Append(v)
+		})
+		if pending && (!late || ends[b]) {
+
+			exit := kernel.NewBlock()
+			b.MoveExitTo(exit)
+			at := ir.At(b, exit.Loc)
+			test(at)
+			at.Jump(exit)
+			pending = false
+		}
+		for _, s := range succs {
+			untested[s] = untested[s] || pending
+		}
+	}
+	kernel.Prune()
 }
 
 // zeroShared makes the threads of a block clear its shared memory together, before they do anything else.

@@ -205,6 +205,9 @@ func (r *ranges) special(s ir.Special) interval {
 	if r.kernel.SmallGrid {
 		blocks = min(blocks, program.SmallGridThreads/threads.lo)
 	}
+	if r.kernel.GridAxes > 0 && int(axis) >= r.kernel.GridAxes {
+		blocks = 1
+	}
 	return [...]interval{{0, threads.hi - 1}, {0, blocks - 1}, threads, {1, blocks}}[s/3]
 }
 

@@ -19,15 +19,20 @@ func Specialise(m *ir.Module, facts program.Facts, l program.Launch) {
 		prove(f, kernel)
 		mergeChecks(f)
 		narrow(f, kernel)
+		strengthenDivisions(f)
+		dropSubnormalGuards(f)
+		hintUnrolling(f)
 	}
 }
 
 func describeLaunch(entry *ir.Func, facts program.Facts, l program.Launch) {
 	kernel := entry.Kernel
-	kernel.Block, kernel.SmallGrid = l.Block, l.SmallGrid
+	kernel.Block, kernel.GridAxes, kernel.SmallGrid = l.Block, l.GridAxes, l.SmallGrid
 	for i := range kernel.Params {
 		p := &kernel.Params[i]
 		switch t := entry.Params[i].Type; {
+		case p.LastStride && l.Contiguous:
+			entry.Params[i].ReplaceWith(entry.Const(t, 1))
 		case t == ir.I64:
 			if p.Small = p.Length && l.Short || !p.Length && l.SmallInts; p.Small {
 				narrowParam(entry, i)
@@ -42,6 +47,7 @@ func describeLaunch(entry *ir.Func, facts program.Facts, l program.Launch) {
 		}
 	}
 	entry.Commit()
+	simplify(entry)
 }
 
 // narrowParam makes the kernel take only the low half of a parameter, which comes first in the frame.

@@ -69,8 +69,7 @@ func (u *unwinder) expand(f *ir.Func) {
 			phis[i].Args = append(phis[i].Args, a)
 		}
 	}
-	// A check may come after a panic of the same thread, in a deferred call.
-	second := contains(f, func(v *ir.Value) bool { return v.Op == ir.OpRecord && v.Block.Exit != ir.Unwind || v.Catches })
+	second := contains(f, mayFollowPanic)
 	recordPanic := u.module.Runtime["RecordPanic"]
 	for _, b := range body {
 		var last *ir.Value // before the thread leaves
@@ -150,4 +149,9 @@ func (u *unwinder) call(at *ir.Builder, call *ir.Value, leave *ir.Block) {
 		at.Jump(leave)
 	}
 	at.Block = returned
+}
+
+// mayFollowPanic reports whether the thread may go on after a panic at v, as to run deferred calls, and panic again.
+func mayFollowPanic(v *ir.Value) bool {
+	return v.Catches || v.Op == ir.OpRecord && (v.Block.Exit != ir.Unwind || v != v.Block.Values[len(v.Block.Values)-1])
 }

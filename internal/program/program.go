@@ -3,14 +3,18 @@
 package program
 
 import (
+	"errors"
+
 	"github.com/weft-gpu/weft/internal/ir"
 	"github.com/weft-gpu/weft/internal/record"
 )
 
 // Info is what holds for every variant of a kernel.
 type Info struct {
+	Name string
 	Facts
 	Params []ir.KernelParam // of the entry function
+	Files  []File           // all that is linked from disk, and what that includes
 	Funcs  []ir.Origin      // the function literals, whose names at run time depend on inlining
 }
 
@@ -27,33 +31,44 @@ type Facts struct {
 
 // Launch is what a variant assumes about the launches that use it. The zero value assumes nothing.
 type Launch struct {
-	Block     [3]int // the shape of a block
-	SmallGrid bool   // the grid has at most SmallGridThreads along each axis
-	Aligned   bool   // every slice and pointer starts at a multiple of 16 bytes
-	Short     bool   // every slice has fewer than 2^31 elements
-	SmallInts bool   // every 64-bit integer argument lies in [0, 2^31)
-	Distinct  bool   // no memory that may be written is reached through two arguments
+	Block      [3]int // the shape of a block
+	GridAxes   int    // how many of the grid's axes may have several blocks; 0 for all
+	SmallGrid  bool   // the grid has at most SmallGridThreads along each axis
+	Aligned    bool   // every slice and pointer starts at a multiple of 16 bytes
+	Short      bool   // every slice has fewer than 2^31 elements
+	SmallInts  bool   // every 64-bit integer argument lies in [0, 2^31)
+	Contiguous bool   // in every view, the elements along the last axis are neighbours
+	Distinct   bool   // no memory that may be written is reached through two arguments
 }
 
 // SmallGridThreads leaves room to add a grid's size to an index without leaving 32 bits.
 const SmallGridThreads = 1 << 30
 
 // Usual holds for most launches, whatever their shape.
-var Usual = Launch{SmallGrid: true, Aligned: true, Short: true, SmallInts: true, Distinct: true}
+var Usual = Launch{SmallGrid: true, Aligned: true, Short: true, SmallInts: true, Contiguous: true, Distinct: true}
 
 // Allows reports whether a variant that assumes l may serve a launch of which actual is true.
 func (l Launch) Allows(actual Launch) bool {
 	return (l.Block == [3]int{} || l.Block == actual.Block) &&
+		(l.GridAxes == 0 || actual.GridAxes > 0 && actual.GridAxes <= l.GridAxes) && (!l.Contiguous || actual.Contiguous) &&
 		(!l.SmallGrid || actual.SmallGrid) && (!l.Aligned || actual.Aligned) && (!l.Short || actual.Short) &&
 		(!l.SmallInts || actual.SmallInts) && (!l.Distinct || actual.Distinct)
 }
 
 // Binary is one variant, ready to load.
 type Binary struct {
-	Entry string // the kernel's symbol
-	Image []byte
-	Stack int // bytes that a thread needs, if the driver cannot know
-	Table record.Table
+	Entry     string // the kernel's symbol
+	Image     []byte
+	Stack     int // bytes that a thread needs, if the driver cannot know
+	Table     record.Table
+	Resources Resources
+}
+
+// Resources is what a kernel takes of a GPU.
+type Resources struct {
+	Registers               int
+	SpillStores, SpillLoads int
+	SharedBytes, LocalBytes int
 }
 
 // Options are the choices that change the code of a kernel.
@@ -74,3 +89,27 @@ type Diagnostics struct {
 // Writes reports whether the kernel may write through the pointer at that offset in the argument frame.
 // If it has not been analysed, it may.
 func (f *Facts) Writes(offset int64) bool { return f.Written == nil || f.Written[offset] }
+
+// ErrNoSource means that a kernel's source, or what is needed to read it, is not at hand.
+var ErrNoSource = errors.New("source is missing")
+
+// Front is a function that the compiler has accepted.
+type Front interface {
+	Describe() *Info
+	Variant(Launch) (Unit, error)
+}
+
+// Unit is one variant, from which the later stages are made.
+type Unit interface {
+	Types() (string, error)
+	Checks() string
+	IR() (text, entry string, table *record.Table)
+	For(arch string) string
+	PTX(arch string) (string, error)
+	SASS(arch string) (string, error)
+	FlowGraph(arch string) (string, error)
+	Link(arch string) (*Binary, error)
+}
+
+// DefaultBlocks holds the shape of a block for a grid of one, two and three axes.
+var DefaultBlocks = [...][3]int{{256, 1, 1}, {32, 8, 1}, {32, 4, 2}}

@@ -28,9 +28,9 @@ type block struct {
 	dynamic        []byte
 
 	// For the watchdog: which thread runs, and a count that rises with each.
-	turns    int64
-	running  atomic.Int64
-	position atomic.Pointer[[3]int]
+	turns   int64
+	running atomic.Int64
+	number  atomic.Int64 // of the block
 }
 
 type sharedArray struct {
@@ -74,9 +74,9 @@ func (b *block) resetShared(memory []byte) {
 	}
 }
 
-func (b *block) run(index [3]int) {
-	b.index, b.started, b.alive = index, 0, len(b.threads)
-	b.position.Store(&index)
+func (b *block) run(number int64) {
+	b.index, b.started, b.alive = position(number, b.launch.Grid), 0, len(b.threads)
+	b.number.Store(number)
 	for i := range b.threads {
 		b.threads[i].ended = false
 		b.present[i/warpSize] |= 1 << (i % warpSize)

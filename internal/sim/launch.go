@@ -90,7 +90,7 @@ func (l *launch) addWorker() {
 	l.finished.Go(func() {
 		defer b.close()
 		for n := l.nextBlock.Add(1) - 1; n < l.blocks; n = l.nextBlock.Add(1) - 1 {
-			b.run(position(n, l.Grid))
+			b.run(n)
 			l.grid.leave(b)
 		}
 	})

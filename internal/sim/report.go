@@ -109,7 +109,7 @@ func (l *launch) watch() (stop func()) {
 				if running != 0 && running == last[b] {
 					log.Printf("weft: thread %v of block %v in %s has run for %v without a barrier or Yield; "+
 						"if it spins until another thread acts, call Yield in its loop",
-						position(running&0xFFFF, l.Block), *b.position.Load(), runtime.FuncForPC(l.Func.Pointer()).Name(), period)
+						position(running&0xFFFF, l.Block), position(b.number.Load(), l.Grid), runtime.FuncForPC(l.Func.Pointer()).Name(), period)
 					return
 				}
 				last[b] = running

@@ -5,7 +5,6 @@
 // turns it into a [Program]. When a client finds that something is missing it asks the program for it
 // and builds again, until [Loader.Grew] is false.
 //
-//	running.go    what the executable says about itself and its functions
 //	list.go       the packages of the program, from the go command
 //	index.go      parsed packages and their declarations
 //	reach.go      which declarations are wanted, by following names
@@ -15,4 +14,5 @@
 //	fresh.go      refusing source that changed after the build
 //	mention.go  the code that names a package variable
 //	tool.go     whole packages, for tools
+//	span.go     the lines that a kernel is made from
 package source

@@ -6,16 +6,16 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
-	"regexp"
 	"runtime"
 	"slices"
 	"strconv"
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/weft-gpu/weft/internal/executable"
 )
 
 // ErrEdited means that the source is not what the running executable was built from.
@@ -87,7 +87,7 @@ func version(m *module) string {
 // buildTime returns a time that is no later than the executable's build. The file's own time is too late
 // if it has been copied, so the build cache's record of compiling the main package counts as well.
 var buildTime = sync.OnceValue(func() time.Time {
-	info, err := os.Stat(executablePath())
+	info, err := os.Stat(executable.Path())
 	if err != nil {
 		return time.Time{}
 	}
@@ -100,7 +100,7 @@ var buildTime = sync.OnceValue(func() time.Time {
 })
 
 func compileTime() (time.Time, bool) {
-	parts := strings.Split(BuildID(), "/")
+	parts := strings.Split(executable.BuildID(), "/")
 	cache := os.Getenv("GOCACHE")
 	if base, err := os.UserCacheDir(); cache == "" && err == nil {
 		cache = filepath.Join(base, "go-build")
@@ -124,25 +124,10 @@ func compileTime() (time.Time, bool) {
 	return time.Time{}, false
 }
 
-var buildIDPattern = regexp.MustCompile(`[\w-]{20}(/[\w-]{20}){3}`)
-
-// BuildID returns the executable's build ID, which changes with any input of the build, or "" if it has none.
-var BuildID = sync.OnceValue(func() string { return buildIDOf(executablePath()) })
-
-func buildIDOf(path string) string {
-	exe, err := os.Open(path)
-	if err != nil {
-		return ""
-	}
-	defer exe.Close()
-	head, _ := io.ReadAll(io.LimitReader(exe, 32<<10)) // the linker puts it in a note or at the start of the text
-	return string(buildIDPattern.Find(head))
-}
-
 // rebuildsTheSame reports whether the source as it is now gives the executable's link action ID,
 // which is a hash of all that went into it.
 func (w *Workspace) rebuildsTheSame() bool {
-	action, _, _ := strings.Cut(BuildID(), "/")
+	action, _, _ := strings.Cut(executable.BuildID(), "/")
 	scratch, err := os.MkdirTemp("", "weft-")
 	if action == "" || err != nil {
 		return false
@@ -166,6 +151,6 @@ func (w *Workspace) rebuildsTheSame() bool {
 	return slices.ContainsFunc(ways, func(args []string) bool {
 		out, log, _ := c.run(args...) // a failed build shows no ID
 		cached, _, _ := strings.Cut(string(out), ": go")
-		return bytes.Contains(log, []byte(action+"/")) || strings.HasPrefix(buildIDOf(cached), action+"/")
+		return bytes.Contains(log, []byte(action+"/")) || strings.HasPrefix(executable.BuildIDOf(cached), action+"/")
 	})
 }

@@ -34,6 +34,7 @@ type file struct {
 	*ast.File
 	pkg     *pkg
 	path    string
+	text    []byte
 	imports map[string]*pkg // by local name
 	dotted  []*pkg
 	decls   []*decl
@@ -54,18 +55,20 @@ type decl struct {
 var portable = []string{"math", "internal/bytealg", "hash/crc32"}
 
 func (p *pkg) fileNames() ([]string, error) {
-	if !p.Standard {
-		return slices.Concat(p.GoFiles, p.CgoFiles), nil
+	built := slices.Concat(p.GoFiles, p.CgoFiles)
+	if !p.Standard && len(p.SFiles) == 0 {
+		return built, nil
 	}
+	// By convention, these tags choose Go bodies in place of assembly.
 	context := build.Default
-	context.CgoEnabled, context.BuildTags = false, []string{"purego", "math_big_pure_go"}
+	context.CgoEnabled, context.BuildTags = !p.Standard && len(p.CgoFiles) > 0, append([]string{"purego", "noasm", "math_big_pure_go"}, p.workspace.command.tags()...)
 	if slices.Contains(portable, p.path) {
 		context.GOARCH, context.ToolTags = "gpu", nil
 	}
 	entries, err := os.ReadDir(p.Dir)
 	var names []string
 	for _, e := range entries {
-		if name := e.Name(); strings.HasSuffix(name, ".go") && !strings.HasSuffix(name, "_test.go") {
+		if name := e.Name(); strings.HasSuffix(name, ".go") && (!strings.HasSuffix(name, "_test.go") || slices.Contains(built, name)) {
 			if match, _ := context.MatchFile(p.Dir, name); match {
 				names = append(names, name)
 			}
@@ -121,7 +124,7 @@ func (p *pkg) parseFile(name string) (*file, error) {
 	if err != nil {
 		return nil, err
 	}
-	f := &file{File: syntax, pkg: p, path: path, imports: map[string]*pkg{}}
+	f := &file{File: syntax, pkg: p, path: path, text: text, imports: map[string]*pkg{}}
 	for _, spec := range syntax.Imports {
 		imported := p.imported(importPath(spec))
 		switch {

@@ -16,10 +16,13 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/weft-gpu/weft/internal/executable"
+	"github.com/weft-gpu/weft/internal/program"
 )
 
 // ErrMissing means that the source, or the go command that locates it, is not at hand.
-var ErrMissing = errors.New("source is missing")
+var ErrMissing = program.ErrNoSource
 
 // Workspace is the set of packages that make up one program. It is safe for concurrent use.
 type Workspace struct {
@@ -41,7 +44,8 @@ type Workspace struct {
 type listing struct {
 	ImportPath, Name, Dir, Root string
 	Standard, DepOnly           bool
-	GoFiles, CgoFiles, Imports  []string
+	GoFiles, CgoFiles, SFiles   []string
+	Imports                     []string
 	ImportMap                   map[string]string
 	Module                      *module
 	Error                       *struct{ Err string }
@@ -58,6 +62,11 @@ type goCommand struct {
 	env, flags []string
 	targets    []string
 	test       bool
+}
+
+// tags returns the user's own build tags.
+func (c goCommand) tags() []string {
+	return slices.DeleteFunc(strings.Split(strings.TrimPrefix(c.flags[0], "-tags="), ","), func(tag string) bool { return tag == "race" || tag == "msan" || tag == "asan" })
 }
 
 func (c goCommand) run(args ...string) (stdout, stderr []byte, err error) {
@@ -108,9 +117,16 @@ func Running(fn Func) (*Workspace, error) {
 		ErrMissing, fn.Name, fn.File, strings.Join(tried, ""))
 }
 
-// Open returns the source of the package that pattern names, for tools.
-func Open(dir, pattern string, tags []string) (*Workspace, error) {
-	return load(goCommand{dir: dir, targets: []string{pattern}, flags: []string{"-tags=" + strings.Join(tags, ",")}})
+// Open returns the source of the package that pattern names, for tools. If testFile is set, it is that of the
+// package's tests, seen from the package that holds this file.
+func Open(dir, pattern, tags, testFile string) (*Workspace, error) {
+	w, err := load(goCommand{dir: dir, targets: []string{pattern}, flags: []string{"-tags=" + tags}, test: testFile != ""})
+	if err == nil && testFile != "" {
+		if w.root = w.findFile(testFile); w.root == nil {
+			return nil, fmt.Errorf("%w: no package holds %s", ErrMissing, testFile)
+		}
+	}
+	return w, err
 }
 
 func candidateDirs(fn Func) []string {
@@ -123,8 +139,8 @@ func candidateDirs(fn Func) []string {
 			dirs = append(dirs, dir)
 		}
 	}
-	add(filepath.Dir(mainFile()))
-	add(startDir)
+	add(filepath.Dir(executable.MainFile()))
+	add(executable.StartDir)
 	add(filepath.Dir(fn.File))
 	if exe, err := os.Executable(); err == nil {
 		add(filepath.Dir(exe))
@@ -133,7 +149,7 @@ func candidateDirs(fn Func) []string {
 }
 
 func commandFor(info *debug.BuildInfo, dir string, fn Func) goCommand {
-	c := goCommand{dir: dir, test: filepath.Base(mainFile()) == "_testmain.go"}
+	c := goCommand{dir: dir, test: filepath.Base(executable.MainFile()) == "_testmain.go"}
 	var tags []string
 	for _, s := range info.Settings {
 		switch {
@@ -151,7 +167,7 @@ func commandFor(info *debug.BuildInfo, dir string, fn Func) goCommand {
 		c.targets[0] = strings.TrimSuffix(info.Path, ".test")
 	}
 	if c.targets[0] == "command-line-arguments" {
-		c.targets = looseFiles(dir, c.test, filepath.Base(mainFile()), filepath.Base(fn.File))
+		c.targets = looseFiles(dir, c.test, filepath.Base(executable.MainFile()), filepath.Base(fn.File))
 	}
 	return c
 }
@@ -185,7 +201,7 @@ func isMain(d ast.Decl) bool {
 
 func load(c goCommand) (*Workspace, error) {
 	out, _, err := c.run("list", "-e", "-deps", "-buildvcs=false", fmt.Sprint("-test=", c.test),
-		"-json=ImportPath,Name,Dir,Root,Standard,DepOnly,GoFiles,CgoFiles,Imports,ImportMap,Module,Error")
+		"-json=ImportPath,Name,Dir,Root,Standard,DepOnly,GoFiles,CgoFiles,SFiles,Imports,ImportMap,Module,Error")
 	if err != nil {
 		return nil, err
 	}

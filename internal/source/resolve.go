@@ -12,7 +12,12 @@ import (
 	"strings"
 
 	"golang.org/x/tools/go/ssa"
+
+	"github.com/weft-gpu/weft/internal/executable"
 )
+
+// Func is a func value of the running program.
+type Func = executable.Func
 
 // ValueError says why a func value cannot be compiled, although its source was found.
 type ValueError struct {
@@ -22,23 +27,22 @@ type ValueError struct {
 
 func (e *ValueError) Error() string { return e.Reason }
 
-func (f Func) refuse(advice, format string, args ...any) error {
+func refuse(f Func, advice, format string, args ...any) error {
 	return &ValueError{token.Position{Filename: f.File, Line: f.Line}, fmt.Sprintf(format, args...), advice}
 }
 
 var (
-	closureName = regexp.MustCompile(`\.func\d+(\.\d+)*$`)
-	typeList    = regexp.MustCompile(`\[.*\]`)
+	typeList = regexp.MustCompile(`\[.*\]`)
 )
 
 // Func returns the function that a func value runs. Names mislead, as a literal is named after the function
 // that it was inlined into, so it goes by file, line and signature.
 func (p *Program) Func(f Func) (*ssa.Function, error) {
 	if strings.HasSuffix(f.Name, "-fm") {
-		return nil, f.refuse("pass the receiver as an argument to a plain function", "%s is a method value, which captures its receiver", strings.TrimSuffix(f.Name, "-fm"))
+		return nil, refuse(f, "pass the receiver as an argument to a plain function", "%s is a method value, which captures its receiver", strings.TrimSuffix(f.Name, "-fm"))
 	}
 	if strings.HasPrefix(f.Name, "reflect.") {
-		return nil, f.refuse("write the function in Go source", "the function was made by package reflect")
+		return nil, refuse(f, "write the function in Go source", "the function was made by package reflect")
 	}
 	name := typeList.ReplaceAllString(f.Name, "")
 	name = name[strings.LastIndex(name, ".")+1:]
@@ -63,7 +67,7 @@ func (p *Program) Func(f Func) (*ssa.Function, error) {
 			return p.methodExpression(f, name)
 		case isFunc && fn.Name.Name == name:
 			return p.declared(f, d)
-		case closureName.MatchString(f.Name):
+		case f.IsNested():
 			return p.nested(f, d)
 		}
 	}
@@ -103,7 +107,7 @@ func (p *Program) methodExpression(f Func, name string) (*ssa.Function, error) {
 			return p.MethodValue(selection), nil
 		}
 	}
-	return nil, f.refuse("wrap the call in a plain function", "cannot find the source of %s", f.Name)
+	return nil, refuse(f, "wrap the call in a plain function", "cannot find the source of %s", f.Name)
 }
 
 func (p *Program) declared(f Func, d *decl) (*ssa.Function, error) {
@@ -122,7 +126,7 @@ func (p *Program) declared(f Func, d *decl) (*ssa.Function, error) {
 	args, err := p.typeArgs(fn.TypeParams(), bound)
 	if err == nil && slices.Contains(args, nil) {
 		var text string
-		if text, err = f.typeArguments(); err == nil {
+		if text, err = f.TypeArguments(); err == nil {
 			args, err = p.parseTypes(text)
 		}
 	}
@@ -176,7 +180,7 @@ func (p *Program) nested(f Func, d *decl) (*ssa.Function, error) {
 		return nil, ErrNotLoaded
 	}
 	if err := p.loader.broken[d]; err != nil {
-		return nil, f.refuse("move it to a function of its own", "the code around %s does not type-check without cgo (%v)", f.Name, err)
+		return nil, refuse(f, "move it to a function of its own", "the code around %s does not type-check without cgo (%v)", f.Name, err)
 	}
 	var candidates []func() (*ssa.Function, error)
 	for _, lit := range literals {
@@ -197,7 +201,7 @@ func (p *Program) nested(f Func, d *decl) (*ssa.Function, error) {
 	case 1:
 		return candidates[0]()
 	}
-	return nil, f.refuse("start each on a line of its own", "%d functions of type %v are on this line, and cannot be told apart at run time", len(candidates), f.Type)
+	return nil, refuse(f, "start each on a line of its own", "%d functions of type %v are on this line, and cannot be told apart at run time", len(candidates), f.Type)
 }
 
 func calledName(fun ast.Expr) ast.Node {
@@ -212,8 +216,8 @@ func calledName(fun ast.Expr) ast.Node {
 	return fun
 }
 
-func (f Func) undetermined(param *types.TypeParam) error {
-	return f.refuse("use the type parameter in the function's signature, or make the value outside generic code",
+func undetermined(f Func, param *types.TypeParam) error {
+	return refuse(f, "use the type parameter in the function's signature, or make the value outside generic code",
 		"this function value is made inside a generic function, and its signature does not determine %v", param)
 }
 
@@ -228,7 +232,7 @@ func (p *Program) literal(f Func, d *decl, lit *ast.FuncLit, bound bindings) (*s
 			return nil, err
 		}
 		if i := slices.Index(args, nil); i >= 0 {
-			return nil, f.undetermined(params.At(i))
+			return nil, undetermined(f, params.At(i))
 		}
 		if outer, err = p.Instantiate(outer, args); err != nil {
 			return nil, err
@@ -264,7 +268,7 @@ func (p *Program) instance(f Func, generic *types.Func, instance types.Instance,
 	for i, arg := range args {
 		if arg == nil {
 			if args[i] = instance.TypeArgs.At(i); mentionsTypeParam(args[i]) {
-				return nil, f.undetermined(params.At(i))
+				return nil, undetermined(f, params.At(i))
 			}
 		}
 	}

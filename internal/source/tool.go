@@ -7,6 +7,7 @@ import (
 	"go/ast"
 	"go/types"
 	"iter"
+	"path/filepath"
 	"slices"
 
 	"golang.org/x/tools/go/ssa"
@@ -153,4 +154,15 @@ func (p *Program) importNamed(t *types.Named) (types.Type, error) {
 		return p.Info.Defs[spec.Name].Type(), nil
 	}
 	return types.Instantiate(nil, p.Info.Defs[spec.Name].Type(), args, true)
+}
+
+// Locate returns the import path of the package in a file's folder, its path within its module, and whether that
+// is another module than the workspace's own. The first is "" if there is no such package.
+func (w *Workspace) Locate(file string) (path, inModule string, foreign bool) {
+	for _, p := range w.order {
+		if p.Dir == filepath.Dir(file) {
+			return plainPath(p.ImportPath), p.pathInModule(), p.Module == nil || w.root.Module == nil || p.Module.Path != w.root.Module.Path
+		}
+	}
+	return "", "", false
 }

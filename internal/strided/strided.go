@@ -10,6 +10,7 @@ const MaxRank = 3
 // axes uses the last ones, and the others have length 1. Its methods panic on bad input, as slicing does.
 type Layout struct {
 	Offset        int
+	Count         int // of the elements; a launch can tell that it is small, as it cannot for a product
 	Shape, Stride [MaxRank]int
 }
 
@@ -20,7 +21,7 @@ func Dense(length int, shape [MaxRank]int) Layout {
 
 // New lays out a shape with strides that are not negative, from the start of a slice of the given length.
 func New(length int, shape, stride [MaxRank]int) Layout {
-	l := Layout{0, shape, stride}
+	l := Layout{0, 0, shape, stride}.counted()
 	if shape[0]|shape[1]|shape[2] < 0 {
 		panic("gpu: a view has a negative length")
 	}
@@ -58,7 +59,12 @@ func checkCount(shape [MaxRank]int) {
 func (l Layout) Empty() bool { return l.Shape[0] == 0 || l.Shape[1] == 0 || l.Shape[2] == 0 }
 
 // Len counts the elements.
-func (l Layout) Len() int { return l.Shape[0] * l.Shape[1] * l.Shape[2] }
+func (l Layout) Len() int { return l.Count }
+
+func (l Layout) counted() Layout {
+	l.Count = l.Shape[0] * l.Shape[1] * l.Shape[2]
+	return l
+}
 
 // CheckIndex panics as indexing a slice of length n would.
 func CheckIndex(i, n int) {
@@ -87,7 +93,7 @@ func (l Layout) Slice(axis, lo, hi int) Layout {
 	CheckRange(lo, hi, l.Shape[axis])
 	l.Offset += lo * l.Stride[axis]
 	l.Shape[axis] = hi - lo
-	return l
+	return l.counted()
 }
 
 // Step keeps every nth index along an axis: from the first, or if n is negative, backwards from the last.
@@ -104,7 +110,7 @@ func (l Layout) Step(axis, n int) Layout {
 	}
 	l.Shape[axis] = max(last/n, -(last/n)) + 1
 	l.Stride[axis] *= n
-	return l
+	return l.counted()
 }
 
 // Swap exchanges two axes.
@@ -119,7 +125,7 @@ func (l Layout) Pick(axis, i int) Layout {
 	CheckIndex(i, l.Shape[axis])
 	l.Offset += i * l.Stride[axis]
 	l.Shape[axis], l.Stride[axis] = 1, 0
-	return l
+	return l.counted()
 }
 
 // Spacing returns the distance from each element to the next, row by row, if it is always the same.
@@ -149,7 +155,7 @@ func (l Layout) Reshape(shape [MaxRank]int) Layout {
 	if dense.Len() != l.Len() {
 		panic("gpu: cannot reshape a view to fewer elements")
 	}
-	return Layout{l.Offset, shape, [MaxRank]int{dense.Stride[0] * step, dense.Stride[1] * step, step}}
+	return Layout{l.Offset, l.Count, shape, [MaxRank]int{dense.Stride[0] * step, dense.Stride[1] * step, step}}
 }
 
 // Extent returns the positions from lo up to hi, among which all elements lie.

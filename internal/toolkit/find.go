@@ -21,9 +21,10 @@ var ErrMissing = errors.New("not found")
 type Toolkit struct {
 	Root string
 
-	nvvm   func() (*nvvm, error)
-	linker func() (*linker, error)
-	nvrtc  func() (*nvrtc, error)
+	nvvm     func() (*nvvm, error)
+	linker   func() (*linker, error)
+	nvrtc    func() (*nvrtc, error)
+	identity func() string
 }
 
 // Part is a file of a toolkit.
@@ -127,6 +128,7 @@ func Find() (*Toolkit, error) {
 	}
 	t := &Toolkit{Root: root}
 	t.nvvm, t.linker, t.nvrtc = sync.OnceValues(t.loadNVVM), sync.OnceValues(t.loadLinker), sync.OnceValues(t.loadNVRTC)
+	t.identity = sync.OnceValue(t.identify)
 	if found.byEnvironment == nil {
 		found.byEnvironment = map[string]*Toolkit{}
 	}

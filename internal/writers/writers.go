@@ -1,3 +1,7 @@
+// Package writers finds the code that may change a package variable, or memory that it points to.
+//
+// It follows references to that memory through go/ssa, from each place that names the variable: into callees,
+// closures and local memory, and out to callers. A reference that goes anywhere else counts as a write.
 package writers
 
 import (
@@ -12,11 +16,6 @@ import (
 
 	"github.com/weft-gpu/weft/internal/source"
 )
-
-// Package writers finds the code that may change a package variable, or memory that it points to.
-//
-// It follows references to that memory through go/ssa, from each place that names the variable: into callees,
-// closures and local memory, and out to callers. A reference that goes anywhere else counts as a write.
 
 // Findings is what may write a variable.
 type Findings struct {

@@ -15,6 +15,7 @@ import (
 	"github.com/weft-gpu/weft"
 	"github.com/weft-gpu/weft/gpu"
 	"github.com/weft-gpu/weft/internal/compile"
+	"github.com/weft-gpu/weft/internal/executable"
 	. "github.com/weft-gpu/weft/internal/kerneltest"
 	"github.com/weft-gpu/weft/internal/lower"
 	"github.com/weft-gpu/weft/internal/program"
@@ -112,7 +113,7 @@ func machineCode(t *testing.T, fn any, lines bool) []byte {
 }
 
 func request(t *testing.T, fn any, lines bool) lower.Request {
-	value := source.FuncOf(reflect.ValueOf(fn))
+	value := executable.FuncOf(reflect.ValueOf(fn))
 	return lower.Request{
 		Workspace: Must(source.Running(value))(t), Find: func(p *source.Program) (*ssa.Function, error) { return p.Func(value) },
 		Options: program.Options{Optimize: true, BoundsChecks: true, FMA: true, ZeroShared: true, LineInfo: lines},

@@ -166,5 +166,10 @@ func TestCmplx(t *testing.T) {
 	inputs := Fill(len(reals), func(i int) [2]complex128 {
 		return [2]complex128{complex(reals[i][0], reals[i][1]), complex(float64(i%7)/2-1, float64(i%3)/4)}
 	})
-	compare(t, callCmplx, Fill(len(cmplxFuncs), func(i int) string { return cmplxFuncs[i].name }), inputs, func(string) (ulps, floor float64) { return 32, 1 })
+	compare(t, callCmplx, Fill(len(cmplxFuncs), func(i int) string { return cmplxFuncs[i].name }), inputs, func(name string) (ulps, floor float64) {
+		if slices.Contains([]string{"Asin", "Acos", "Asinh", "Acosh", "Tan", "Tanh", "Cot"}, name) { // whose formulas in Go cancel digits
+			return 1e-10 * 0x1p52, 1
+		}
+		return 32, 1
+	})
 }

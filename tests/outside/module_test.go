@@ -23,7 +23,7 @@ type module struct {
 // newModule makes a module that gets Weft through a replace directive.
 func newModule(t *testing.T, files map[string]string) *module {
 	t.Parallel()
-	m := &module{T: t, dir: filepath.Join(t.TempDir(), "mon projet é"), env: []string{"CGO_ENABLED=0", "GOWORK=off"}}
+	m := &module{T: t, dir: filepath.Join(t.TempDir(), "mon projet é"), env: []string{"CGO_ENABLED=0", "GOWORK=off", "WEFT_CACHE=off"}}
 	_, requirements, _ := strings.Cut(read(t, checkout, "go.mod"), "\n")
 	m.write("go.mod", "module example.com/app\n"+requirements+"\nrequire github.com/weft-gpu/weft v0.0.0\n\nreplace github.com/weft-gpu/weft => \""+filepath.ToSlash(checkout)+"\"\n")
 	m.write("go.sum", read(t, checkout, "go.sum"))

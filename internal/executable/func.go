@@ -1,4 +1,5 @@
-package source
+// Package executable tells what the running program knows about itself and its functions.
+package executable
 
 import (
 	"debug/elf"
@@ -8,6 +9,7 @@ import (
 	"fmt"
 	"os"
 	"reflect"
+	"regexp"
 	"runtime"
 	"strings"
 	"sync"
@@ -46,14 +48,14 @@ func FuncOf(fn reflect.Value) Func {
 //go:linkname mainMain main.main
 func mainMain()
 
-// mainFile returns the file that holds the program's main function.
-func mainFile() string { return FuncOf(reflect.ValueOf(mainMain)).File }
+// MainFile returns the file that holds the program's main function.
+func MainFile() string { return FuncOf(reflect.ValueOf(mainMain)).File }
 
-// startDir is read early because tests and servers change directory.
-var startDir, _ = os.Getwd()
+// StartDir is read early because tests and servers change directory.
+var StartDir, _ = os.Getwd()
 
-// typeArguments returns the text between the brackets of a generic function's symbol. The runtime hides it.
-func (f Func) typeArguments() (string, error) {
+// TypeArguments returns the text between the brackets of a generic function's symbol. The runtime hides it.
+func (f Func) TypeArguments() (string, error) {
 	table, err := functionTable()
 	if err != nil {
 		return "", err
@@ -62,7 +64,7 @@ func (f Func) typeArguments() (string, error) {
 	if anchor == nil {
 		return "", errors.New("the executable's function table lacks main.main")
 	}
-	fn := table.PCToFunc(anchor.Entry + uint64(f.PC) - uint64(reflect.ValueOf(mainMain).Pointer()))
+	fn := table.PCToFunc(anchor.Entry + uint64(f.Offset()))
 	if fn == nil || !strings.HasSuffix(fn.Name, "]") || strings.Contains(fn.Name, "go.shape.") {
 		return "", fmt.Errorf("the executable does not name the type arguments of %s", f.Name)
 	}
@@ -70,7 +72,7 @@ func (f Func) typeArguments() (string, error) {
 }
 
 var functionTable = sync.OnceValues(func() (*gosym.Table, error) {
-	exe, err := os.Open(executablePath())
+	exe, err := os.Open(Path())
 	if err != nil {
 		return nil, err
 	}
@@ -95,11 +97,20 @@ var functionTable = sync.OnceValues(func() (*gosym.Table, error) {
 	return gosym.NewTable(nil, gosym.NewLineTable(data, 0))
 })
 
-// executablePath names the running executable, even if its file has been replaced since.
-func executablePath() string {
+// Path names the running executable, even if its file has been replaced since.
+func Path() string {
 	if runtime.GOOS == "linux" {
 		return "/proc/self/exe"
 	}
 	path, _ := os.Executable() // on failure, opening "" reports it
 	return path
 }
+
+// Offset returns where the function is, in a way that is the same in every run.
+func (f Func) Offset() uintptr { return f.PC - reflect.ValueOf(mainMain).Pointer() }
+
+var closureName = regexp.MustCompile(`\.func\d+(\.\d+)*$`)
+
+// IsNested reports whether the compiler made the function inside another: a literal, or the wrapper for an
+// instance of a generic function. The name of such a one depends on inlining.
+func (f Func) IsNested() bool { return closureName.MatchString(f.Name) }

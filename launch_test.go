@@ -1,0 +1,35 @@
+package weft
+
+import (
+	"testing"
+
+	"github.com/weft-gpu/weft/gpu"
+	"github.com/weft-gpu/weft/internal/backend"
+	"github.com/weft-gpu/weft/internal/sim"
+)
+
+type idleDevice struct{ backend.Device }
+
+type idleQueue struct{ backend.Queue }
+
+func (d idleDevice) NewQueue() (backend.Queue, error) {
+	q, err := d.Device.NewQueue()
+	return idleQueue{q}, err
+}
+
+func (idleQueue) Launch(*backend.Launch) error { return nil }
+
+// BenchmarkQueuedLaunch measures what Weft adds to the driver's call.
+func BenchmarkQueuedLaunch(b *testing.B) {
+	dev := newDevice(idleDevice{sim.New()})
+	kernel := JIT(func(_ gpu.Thread, a float32, x, y []float32) { y[0] = a * x[0] })
+	x, _ := Alloc[float32](dev, 32)
+	y, _ := Alloc[float32](dev, 32)
+	stream, _ := dev.NewStream()
+	b.ReportAllocs()
+	for grid := Over(32); b.Loop(); {
+		if err := stream.Launch(kernel, grid, 2, x, y); err != nil {
+			b.Fatal(err)
+		}
+	}
+}

@@ -1,0 +1,19 @@
+//go:build weft_nojit
+
+package weft
+
+import (
+	"fmt"
+	"reflect"
+
+	"github.com/weft-gpu/weft/internal/backend"
+	"github.com/weft-gpu/weft/internal/program"
+)
+
+func analyse(*Kernel, []backend.Binding, bool) (program.Front, error) {
+	return nil, fmt.Errorf("%w: the program is built with weft_nojit, and has no generated code for this kernel with these options and arguments; run weft gen", program.ErrNoSource)
+}
+
+func compileError(_ string, err error) error { return err }
+
+func sourceParamNames(reflect.Value) []string { return nil }
