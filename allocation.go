@@ -4,17 +4,25 @@ import (
 	"errors"
 	"fmt"
 	"log"
+	"runtime"
 	"slices"
 	"sync"
+	"sync/atomic"
+	"time"
 
 	"github.com/weft-gpu/weft/internal/backend"
 )
 
 // allocation is a piece of device memory, and who uses it.
 type allocation struct {
-	device  *Device
-	address backend.Ptr
-	size    int64
+	device   *Device
+	address  backend.Ptr
+	size     int64
+	reserved *backend.Memory // nil if it is from the pool
+
+	ownsHost bool        // releasing it makes the host's slice invalid
+	stack    []uintptr   // of its maker, if leaks are reported
+	exposed  atomic.Bool // the program may use it without the buffer
 
 	mutex   sync.Mutex
 	calls   int // that are using it now
@@ -30,9 +38,10 @@ type streamUse struct {
 
 func (u streamUse) done() bool { return u.stream.drained.Load() >= u.number }
 
-func (d *Device) allocate(size int64, fill func(q backend.Queue, a *allocation) error) (*allocation, error) {
+// allocate takes memory from the pool and fills it, in a stream's order, or if s is nil, at once.
+func (d *Device) allocate(s *Stream, size int64, fill func(q backend.Queue, a *allocation) error) (*allocation, error) {
 	a := &allocation{device: d, size: size}
-	return a, d.wait(nil, func(q backend.Queue) (err error) {
+	return a, d.submit(s, []*allocation{a}, func(q backend.Queue) (err error) {
 		if a.address, err = d.alloc(q, size); err != nil || size == 0 {
 			return err
 		}
@@ -43,14 +52,29 @@ func (d *Device) allocate(size int64, fill func(q backend.Queue, a *allocation) 
 	})
 }
 
-func (d *Device) alloc(q backend.Queue, size int64) (backend.Ptr, error) {
-	p, err := q.Alloc(max(size, 1))
-	if errors.Is(err, ErrOutOfMemory) {
-		err = fmt.Errorf("%w: %d bytes were asked for, and %s has %d in all", err, size, d.Name(), d.properties.Memory)
-	}
+func (d *Device) alloc(q backend.Queue, size int64) (p backend.Ptr, err error) {
+	err = d.retrying(size, func() (err error) {
+		p, err = q.Alloc(max(size, 1))
+		return err
+	})
 	return p, err
 }
 
+// retrying runs an allocation, and if memory is short, gives forgotten buffers and pending frees a moment to return.
+func (d *Device) retrying(size int64, allocate func() error) error {
+	err := allocate()
+	for try := 0; err != nil && errors.Is(err, ErrOutOfMemory); try++ {
+		if size > d.properties.Memory || try > 1 && d.releasing.Load() == 0 || try == 8 {
+			return fmt.Errorf("%w: %d bytes were asked for, and %s has %d in all", err, size, d.Name(), d.properties.Memory)
+		}
+		if try == 0 {
+			runtime.GC()
+		}
+		time.Sleep(2 * time.Millisecond << try)
+		err = allocate()
+	}
+	return err
+}
 func (a *allocation) acquire() error {
 	a.mutex.Lock()
 	defer a.mutex.Unlock()
@@ -67,7 +91,7 @@ func (a *allocation) release() {
 	last := a.freed && a.calls == 0
 	a.mutex.Unlock()
 	if last {
-		go a.giveBackLater()
+		a.giveBackSoon()
 	}
 }
 
@@ -99,12 +123,15 @@ func (a *allocation) free() error {
 	wasFreed, inUse := a.freed, a.calls > 0
 	a.freed = true
 	a.mutex.Unlock()
+	if !wasFreed {
+		a.untrack()
+	}
 	switch {
 	case wasFreed:
 		return ErrFreed
 	case inUse: // the last call releases it
 	case len(a.pending()) > 0:
-		go a.giveBackLater()
+		a.giveBackSoon()
 	default:
 		return a.giveBack()
 	}
@@ -112,11 +139,25 @@ func (a *allocation) free() error {
 }
 
 func (a *allocation) giveBack() error {
-	return a.device.wait([]*allocation{a}, func(q backend.Queue) error { return q.Free(a.address) })
+	if a.reserved == nil {
+		return a.device.wait([]*allocation{a}, func(q backend.Queue) error { return q.Free(a.address) })
+	}
+	if err := a.device.wait([]*allocation{a}, func(backend.Queue) error { return nil }); err != nil {
+		return err
+	}
+	return a.reserved.Release()
 }
 
-func (a *allocation) giveBackLater() {
-	if err := a.giveBack(); err != nil {
-		log.Print(failure(err, "freeing a buffer"))
+// giveBackSoon does not wait. Memory that one stream uses goes back to the pool in that stream's order.
+func (a *allocation) giveBackSoon() {
+	if uses := a.pending(); len(uses) == 1 && a.reserved == nil && uses[0].stream.device == a.device && uses[0].stream.tryFree(a.address) {
+		return
 	}
+	a.device.releasing.Add(1)
+	go func() {
+		defer a.device.releasing.Add(-1)
+		if err := a.giveBack(); err != nil && !errors.Is(err, ErrDeviceLost) {
+			log.Print(failure(err, "freeing a buffer"))
+		}
+	}()
 }

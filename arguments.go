@@ -221,7 +221,7 @@ func (a *arguments) putMemory(t reflect.Type, offset int64, v reflect.Value) err
 		return nil
 	}
 	r, length := region{offset: offset}, 1
-	buffer, isBuffer := reflect.TypeAssert[anyBuffer](v)
+	buffer, isBuffer := reflect.TypeAssert[AnyBuffer](v)
 	switch {
 	case isBuffer && buffer.elem() == t.Elem():
 		s := buffer.untyped()
@@ -263,7 +263,7 @@ func (a *arguments) putBinding(t reflect.Type, offset int64, v reflect.Value) er
 		b.Func = v
 	case t.Kind() == reflect.Interface && v.Type().Implements(t):
 		b.Type, b.Data = v.Type(), int64(len(a.frame))
-		if buffer, ok := reflect.TypeAssert[anyBuffer](v); ok && t.NumMethod() == 0 {
+		if buffer, ok := reflect.TypeAssert[AnyBuffer](v); ok && t.NumMethod() == 0 {
 			b.Type = reflect.SliceOf(buffer.elem())
 		}
 		a.frame, a.bindings = append(a.frame, make([]byte, backend.FrameSize(b.Type))...), append(a.bindings, b)
@@ -288,7 +288,7 @@ func (a *arguments) key() string {
 			code, b.Type = b.Func.Pointer(), b.Func.Type()
 		}
 		key.Write(binary.NativeEndian.AppendUint64(nil, uint64(code)))
-		key.Write(binary.NativeEndian.AppendUint64(nil, uint64(reflect.ValueOf(cmp.Or(b.Type, reflect.TypeFor[anyBuffer]())).Pointer())))
+		key.Write(binary.NativeEndian.AppendUint64(nil, uint64(reflect.ValueOf(cmp.Or(b.Type, reflect.TypeFor[AnyBuffer]())).Pointer())))
 	}
 	return key.String()
 }

@@ -21,8 +21,8 @@ type span struct {
 	isSlice bool
 }
 
-// anyBuffer is a *Buffer of any type.
-type anyBuffer interface {
+// AnyBuffer is a [*Buffer] of any type.
+type AnyBuffer interface {
 	untyped() *span
 	elem() reflect.Type
 }
@@ -48,30 +48,34 @@ func (s *span) acquire() error {
 	return s.memory.acquire()
 }
 
-// wait runs work when the buffer's earlier work is done, and waits for it.
-func (s *span) wait(work func(q backend.Queue) error) error {
-	if err := s.acquire(); err != nil {
-		return err
-	}
-	defer s.memory.release()
-	return s.memory.device.wait([]*allocation{s.memory}, work)
-}
-
 func bytesOf[T any](s []T) []byte {
 	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(s))), len(s)*int(unsafe.Sizeof(*new(T))))
 }
 
 // Alloc returns a buffer of n zeroed elements.
 func Alloc[T any](dev *Device, n int) (*Buffer[T], error) {
-	return newBuffer[T](dev, n, func(q backend.Queue, a *allocation) error { return q.Zero(a.address, a.size) })
+	return newBuffer[T](dev, n, func(size int64) (*allocation, error) { return dev.allocate(nil, size, zero) })
+}
+
+func zero(q backend.Queue, a *allocation) error { return q.Fill(a.address, a.size, []byte{0}) }
+
+// AllocAsync is [Alloc] without a wait: the buffer is ready for the stream's later work, and for calls that wait.
+// Memory that has been freed after the stream's earlier work can serve again at once.
+func AllocAsync[T any](s *Stream, n int) (*Buffer[T], error) {
+	if s == nil {
+		return nil, failure(errNoStream, "allocating")
+	}
+	return newBuffer[T](s.device, n, func(size int64) (*allocation, error) { return s.device.allocate(s, size, zero) })
 }
 
 // Upload returns a buffer with a copy of data.
 func Upload[T any](dev *Device, data []T) (*Buffer[T], error) {
-	return newBuffer[T](dev, len(data), func(q backend.Queue, a *allocation) error { return q.Upload(a.address, bytesOf(data)) })
+	return newBuffer[T](dev, len(data), func(size int64) (*allocation, error) {
+		return dev.allocate(nil, size, func(q backend.Queue, a *allocation) error { return q.Upload(a.address, bytesOf(data)) })
+	})
 }
 
-func newBuffer[T any](dev *Device, n int, fill func(q backend.Queue, a *allocation) error) (*Buffer[T], error) {
+func newBuffer[T any](dev *Device, n int, allocate func(size int64) (*allocation, error)) (*Buffer[T], error) {
 	t := reflect.TypeFor[T]()
 	var memory *allocation
 	var err error
@@ -85,11 +89,12 @@ func newBuffer[T any](dev *Device, n int, fill func(q backend.Queue, a *allocati
 	case size > 0 && int64(n) > math.MaxInt64/size:
 		err = ErrOutOfMemory
 	default:
-		memory, err = dev.allocate(int64(n)*size, fill)
+		memory, err = allocate(int64(n) * size)
 	}
 	if err != nil {
 		return nil, failure(err, fmt.Sprintf("allocating %d elements of %v", n, t))
 	}
+	memory.track()
 	return &Buffer[T]{span{memory: memory, length: n}}, nil
 }
 
@@ -107,34 +112,17 @@ func (b *Buffer[T]) Slice(lo, hi int) *Buffer[T] {
 	return &Buffer[T]{span{b.span.memory, b.span.offset + int64(lo)*int64(unsafe.Sizeof(*new(T))), length, true}}
 }
 
-// Download returns a copy of the elements.
-func (b *Buffer[T]) Download() ([]T, error) {
-	data := make([]T, b.Len())
-	if err := b.CopyTo(data); err != nil {
-		return nil, err
+// Device returns the device that holds the buffer.
+func (b *Buffer[T]) Device() *Device {
+	if b == nil || b.span.memory == nil {
+		return nil
 	}
-	return data, nil
-}
-
-// CopyTo copies the elements to dst, which must have the same length.
-func (b *Buffer[T]) CopyTo(dst []T) error {
-	return failure(b.copyHost(len(dst), func(q backend.Queue) error { return q.Download(bytesOf(dst), b.span.address()) }), "copying from a buffer")
-}
-
-// CopyFrom sets the elements from src, which must have the same length.
-func (b *Buffer[T]) CopyFrom(src []T) error {
-	return failure(b.copyHost(len(src), func(q backend.Queue) error { return q.Upload(b.span.address(), bytesOf(src)) }), "copying to a buffer")
-}
-
-func (b *Buffer[T]) copyHost(length int, move func(q backend.Queue) error) error {
-	if b != nil && length != b.Len() {
-		return fmt.Errorf("the buffer has length %d, and the slice %d", b.Len(), length)
-	}
-	return b.untyped().wait(move)
+	return b.span.memory.device
 }
 
 // Free ends the use of the buffer and of its slices. It does not wait: the memory is released when the work
 // that is queued on it is done. Freeing a [Buffer.Slice] is an error.
+// A buffer that is forgotten is freed some time after it becomes unreachable; see [ReportLeaks].
 func (b *Buffer[T]) Free() error {
 	var err error
 	switch {

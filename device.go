@@ -9,11 +9,13 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/weft-gpu/weft/internal/backend"
 	"github.com/weft-gpu/weft/internal/cuda"
 	"github.com/weft-gpu/weft/internal/driver"
 	"github.com/weft-gpu/weft/internal/sim"
+	"github.com/weft-gpu/weft/internal/toolkit"
 )
 
 // Device is a GPU or the simulator. Its methods are safe for concurrent use.
@@ -21,8 +23,10 @@ type Device struct {
 	backend    backend.Device
 	properties *backend.Properties
 
-	mutex sync.Mutex
-	idle  []backend.Queue // each call that waits has one to itself, and so gets no other call's panic
+	mutex     sync.Mutex
+	releasing atomic.Int64    // frees that wait for work to end
+	mapped    []mapping       // in order
+	idle      []backend.Queue // each call that waits has one to itself, and so gets no other call's panic
 }
 
 func newDevice(b backend.Device) *Device { return &Device{backend: b, properties: b.Properties()} }
@@ -110,6 +114,14 @@ func (d *Device) Launch(k *Kernel, g Grid, args ...any) error {
 	return k.launch(d, nil, &g, args)
 }
 
+// submit queues work on s, or if s is nil, runs it and waits.
+func (d *Device) submit(s *Stream, uses []*allocation, work func(q backend.Queue) error) error {
+	if s != nil {
+		return s.add(uses, work)
+	}
+	return d.wait(uses, work)
+}
+
 // wait runs work on a queue of its own, after what streams have queued on the given memory, and waits for it.
 func (d *Device) wait(uses []*allocation, work func(q backend.Queue) error) error {
 	q, err := d.takeQueue()
@@ -144,3 +156,17 @@ func (d *Device) takeQueue() (backend.Queue, error) {
 }
 
 func init() { backend.Publish = func(b backend.Device) any { return newDevice(b) } }
+
+// StartProfiler tells a profiler that is attached, such as ncu with --profile-from-start=off, to start collecting.
+func (d *Device) StartProfiler() error {
+	return failure(d.backend.Profile(true), "starting the profiler")
+}
+
+// StopProfiler undoes [Device.StartProfiler].
+func (d *Device) StopProfiler() error {
+	return failure(d.backend.Profile(false), "stopping the profiler")
+}
+
+// Range starts an NVTX range, which profilers show by its name, and returns what ends it.
+// Any goroutine may do that. Without a profiler it does nothing.
+func Range(name string) (end func()) { return toolkit.StartRange(name) }

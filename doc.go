@@ -20,10 +20,12 @@
 //
 // A waiting launch owns each host slice whole until it returns. It copies it in, and back if the kernel may
 // write it and has not panicked. Slices that overlap on the host overlap in the kernel. A queued launch
-// copies its host slices before it returns, and refuses those that the kernel may write.
+// copies its host slices before it returns, and refuses those that the kernel may write;
+// but slices of pinned or managed buffers it uses in place.
 //
 // # Order
 //
 // A call that waits first waits for the work that streams have queued on its buffers. Each panic goes to the
-// call or the stream that launched its kernel, and to no other.
+// call or the stream that launched its kernel, and to no other. Streams wait for each other only
+// through [Stream.After].
 package weft

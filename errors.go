@@ -11,6 +11,7 @@ import (
 
 	"github.com/weft-gpu/weft/gpu"
 	"github.com/weft-gpu/weft/internal/backend"
+	"github.com/weft-gpu/weft/internal/driver"
 	"github.com/weft-gpu/weft/internal/sim"
 )
 
@@ -20,11 +21,18 @@ var (
 	ErrOutOfMemory = backend.ErrOutOfMemory
 	// ErrFreed means that a buffer was used, or freed again, after Free.
 	ErrFreed = errors.New("the buffer has been freed")
-	// ErrClosed means that a stream was used after Close.
-	ErrClosed = errors.New("the stream has been closed")
+	// ErrClosed means that a stream or a graph was used after Close.
+	ErrClosed = errors.New("it has been closed")
 	// ErrDeadlock means that the simulator found threads that wait for each other in vain.
 	ErrDeadlock = sim.ErrDeadlock
+	// ErrDeviceLost means that a fault, such as a stray access without bounds checks, has ruined the GPU's context.
+	// Every later call on that device fails with it at once, until the process restarts.
+	ErrDeviceLost = driver.ErrRuined
 )
+
+// DriverError is a CUresult of the CUDA driver. Errors wrap it, so errors.Is(err, DriverError(700)) tests for an
+// illegal address, and [errors.As] gives the code.
+type DriverError = driver.Result
 
 // PanicError is a panic in a kernel. The other threads run to their end, and the device stays usable.
 // If several threads panic, it is that of any one.

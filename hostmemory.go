@@ -19,6 +19,28 @@ type staged struct {
 // stagingAlignment is that of a buffer, so that host slices get the same variants.
 const stagingAlignment = 256
 
+// findReachable notes the buffers that host slices are parts of. If inPlace, the kernel uses them where they are.
+func (a *arguments) findReachable(d *Device, inPlace bool) error {
+	for i := range a.regions {
+		r := &a.regions[i]
+		if r.memory != nil {
+			continue
+		}
+		s := d.reachable(r.host)
+		if s == nil {
+			continue
+		}
+		if err := s.acquire(); err != nil {
+			return err
+		}
+		if a.uses = append(a.uses, s.memory); inPlace {
+			r.memory, r.address = s.memory, uint64(s.address())
+			a.putWord(r.offset, r.address)
+		}
+	}
+	return nil
+}
+
 // planStaging places the host regions. Those that overlap keep their distance, and so still overlap.
 func (a *arguments) planStaging() (s staged, size int64) {
 	for _, r := range a.regions {
@@ -90,7 +112,7 @@ func (s *staged) free(q backend.Queue) error {
 func (s *staged) checkReadOnly(info *program.Info) error {
 	for _, r := range s.regions {
 		if info.Writes(r.offset) {
-			return &argumentError{param: r.param, error: errors.New("is host memory that the kernel may write, and a queued launch cannot copy it back; pass a buffer, or launch and wait")}
+			return &argumentError{param: r.param, error: errors.New("is host memory that the kernel may write, and a queued launch cannot copy it back; pass a buffer or pinned memory, or launch and wait")}
 		}
 	}
 	return nil

@@ -11,6 +11,7 @@ import (
 	"sync/atomic"
 
 	"github.com/weft-gpu/weft/gpu"
+	"github.com/weft-gpu/weft/internal/backend"
 	"github.com/weft-gpu/weft/internal/program"
 	"github.com/weft-gpu/weft/internal/settings"
 )
@@ -97,6 +98,32 @@ func (k *Kernel) Compile(dev *Device, example ...any) error {
 		_, err = in.variant(dev, assumed, true)
 	}
 	return k.failure(err, "compiling")
+}
+
+// Occupancy returns how many of a grid's blocks one multiprocessor of a device holds at a time. Only the grid's
+// Threads and Shared count. Example arguments pick the variant, as for [Kernel.Compile].
+func (k *Kernel) Occupancy(dev *Device, g Grid, example ...any) (blocks int, err error) {
+	if k == nil || k.options == nil || dev == nil {
+		return 0, k.Compile(dev)
+	}
+	defer func() { err = k.failure(err, "finding the occupancy of") }()
+	in, assumed, err := k.example(example, dev)
+	if err != nil {
+		return 0, err
+	}
+	o, _ := k.options()
+	l := backend.Launch{Info: in.info}
+	if err = g.shape(&l, dev.properties, o.MaxThreads); err != nil {
+		return 0, err
+	}
+	assumed.Block, assumed.GridAxes = l.Block, g.dimensions
+	if l.Kernel, err = in.variant(dev, assumed, false); err != nil {
+		return 0, err
+	}
+	if err = checkShared(&l, dev.properties); err != nil {
+		return 0, err
+	}
+	return dev.backend.ResidentBlocks(&l)
 }
 
 // example returns the instance and the variant that arguments like these would use.

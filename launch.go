@@ -51,6 +51,9 @@ func (l *launchState) run(k *Kernel, d *Device, s *Stream, g *Grid, args []any) 
 	}
 	l.Info, l.Frame, l.Func, l.Bindings, l.Options = in.info, l.frame, k.fn, l.bindings, &o.Options
 	l.Tracing = !k.tracingPaused.Load()
+	if err = l.findReachable(d, s != nil); err != nil {
+		return err
+	}
 	host, size := l.planStaging()
 	if err = l.check(d, s, &host); err != nil || l.Grid[0] == 0 || l.Grid[1] == 0 || l.Grid[2] == 0 {
 		return err
@@ -68,10 +71,7 @@ func (l *launchState) run(k *Kernel, d *Device, s *Stream, g *Grid, args []any) 
 		}
 		return errors.Join(err, host.free(q))
 	}
-	if s != nil {
-		return s.add(l.uses, work)
-	}
-	return d.wait(l.uses, work)
+	return d.submit(s, l.uses, work)
 }
 
 func (l *launchState) check(d *Device, s *Stream, host *staged) error {

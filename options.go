@@ -36,6 +36,16 @@ func MaxThreads(n int) Option {
 	}
 }
 
+// MinBlocks asks for so few registers that n blocks of [MaxThreads] fit on a multiprocessor at a time.
+// Together the two are CUDA's launch bounds.
+func MinBlocks(n int) Option {
+	return func(o *options) {
+		if o.MinBlocks = n; n < 1 || n > 32 {
+			o.Reject("MinBlocks(%d): want 1 to 32", n)
+		}
+	}
+}
+
 // MaxRegisters limits the registers of a thread, so that more threads run at a time.
 func MaxRegisters(n int) Option {
 	return func(o *options) {

@@ -3,11 +3,12 @@ package weft
 import (
 	"context"
 	"errors"
+	"fmt"
 	"log"
 	"runtime"
+	"runtime/debug"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"github.com/weft-gpu/weft/internal/backend"
 )
@@ -23,6 +24,9 @@ type Stream struct {
 	drained atomic.Uint64 // how much of it is known to be done
 	closed  bool
 
+	failure atomic.Pointer[error] // of a callback
+	graph   *recording            // if the stream only records
+
 	lifetime sync.RWMutex // held for reading by those who use the queue without the mutex
 }
 
@@ -35,24 +39,71 @@ func (d *Device) NewStream() (*Stream, error) {
 	if err != nil {
 		return nil, failure(err, "making a stream")
 	}
-	return &Stream{device: d, queue: q}, nil
+	return d.newStream(q), nil
 }
 
+func (d *Device) newStream(q backend.Queue) *Stream {
+	s := &Stream{device: d, queue: q}
+	runtime.SetFinalizer(s, func(s *Stream) { _ = s.Close() }) // which fails only if it has been closed
+	return s
+}
+
+// Device returns the device that does the stream's work.
+func (s *Stream) Device() *Device { return s.device }
+
+var errNoStream = errors.New("the stream is nil, or was not made by NewStream")
+
 // Launch queues a kernel. If it panics, the stream's later kernels do nothing until [Stream.Wait] has reported that.
-func (s *Stream) Launch(k *Kernel, g Grid, args ...any) error { return k.launch(s.device, s, &g, args) }
+func (s *Stream) Launch(k *Kernel, g Grid, args ...any) error {
+	if s == nil || s.device == nil {
+		return failure(errNoStream, "launching")
+	}
+	return k.launch(s.device, s, &g, args)
+}
+
+// Callback queues a call of f, which later work waits for. F must not use Weft, and should be quick, as it holds up
+// the callbacks of other streams too. It runs even after a kernel's panic. If it panics, [Stream.Wait] reports that.
+func (s *Stream) Callback(f func()) error {
+	return failure(s.add(nil, func(q backend.Queue) error {
+		return q.Callback(func() {
+			defer func() {
+				if r := recover(); r != nil {
+					s.failure.CompareAndSwap(nil, new(fmt.Errorf("a callback has panicked: %v\n%s", r, debug.Stack())))
+				}
+			}()
+			f()
+		})
+	}), "queueing a callback")
+}
 
 // add queues work that uses the given memory.
 func (s *Stream) add(uses []*allocation, work func(q backend.Queue) error) error {
+	if s == nil || s.device == nil {
+		return errNoStream
+	}
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	if s.closed {
 		return ErrClosed
+	}
+	if s.graph != nil {
+		s.graph.uses = append(s.graph.uses, uses...)
+		return work(s.queue)
 	}
 	s.queued++
 	for _, a := range uses {
 		a.queuedOn(streamUse{s, s.queued})
 	}
 	return work(s.queue)
+}
+
+// tryFree queues the release of memory, unless that would have to wait for another goroutine.
+func (s *Stream) tryFree(p backend.Ptr) bool {
+	if !s.mutex.TryLock() {
+		return false
+	}
+	defer s.mutex.Unlock()
+	return !s.closed && s.queue.Free(p) == nil
 }
 
 // precede makes q wait for all that s has queued.
@@ -91,36 +142,19 @@ func (s *Stream) Wait(ctx context.Context) error {
 	if s.drained.Store(max(s.drained.Load(), number)); s.closed {
 		return nil
 	}
-	return failure(s.queue.Collect(), "waiting for a stream")
-}
-
-// await waits for an event or for ctx, and calls finished when it no longer needs the event.
-func await(ctx context.Context, e backend.Event, finished func()) error {
-	if err := ctx.Err(); err != nil {
-		finished()
-		return err
+	if err = s.queue.Collect(); err == nil && s.failure.Load() != nil {
+		err = *s.failure.Swap(nil)
 	}
-	wait := func() error {
-		defer finished()
-		return failure(e.Wait(), "waiting")
-	}
-	if ctx.Done() == nil {
-		return wait()
-	}
-	result := make(chan error, 1)
-	go func() { result <- wait() }()
-	select {
-	case err := <-result:
-		return err
-	case <-ctx.Done():
-		return ctx.Err()
-	}
+	return failure(err, "waiting for a stream")
 }
 
 // Close ends the use of the stream. It does not wait: queued work goes on, and if a kernel's panic has not
 // been reported by [Stream.Wait], it is logged.
 func (s *Stream) Close() error {
 	return failure(s.add(nil, func(q backend.Queue) error {
+		if s.graph != nil {
+			return errNotInGraph
+		}
 		s.closed = true
 		go s.retire(q)
 		return nil
@@ -138,43 +172,4 @@ func (s *Stream) retire(q backend.Queue) {
 	if err := q.Close(); err != nil {
 		log.Print(failure(err, "closing a stream"))
 	}
-}
-
-// Event is a point in a stream's work.
-type Event struct {
-	device *Device
-	event  backend.Event
-}
-
-// Record returns an event that happens when the work that is queued now is done.
-func (s *Stream) Record() (*Event, error) {
-	e := &Event{device: s.device}
-	err := s.add(nil, func(q backend.Queue) (err error) {
-		e.event, err = q.Mark(true)
-		return err
-	})
-	if err != nil {
-		return nil, failure(err, "recording an event")
-	}
-	runtime.AddCleanup(e, backend.Event.Release, e.event)
-	return e, nil
-}
-
-// Wait waits until the event has happened, or ctx has ended. Panics are left for [Stream.Wait].
-func (e *Event) Wait(ctx context.Context) error {
-	return await(ctx, e.event, func() { runtime.KeepAlive(e) })
-}
-
-// Since waits for both events, and returns the time from start to e by the device's clock.
-func (e *Event) Since(start *Event) (time.Duration, error) {
-	defer runtime.KeepAlive(e)
-	defer runtime.KeepAlive(start)
-	if start == nil || start.device != e.device {
-		return 0, errors.New("weft: timing needs two events of one device")
-	}
-	if err := errors.Join(start.event.Wait(), e.event.Wait()); err != nil {
-		return 0, failure(err, "timing")
-	}
-	elapsed, err := e.event.Since(start.event)
-	return elapsed, failure(err, "timing")
 }

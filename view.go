@@ -99,10 +99,10 @@ func (v View[T]) Reshape(shape ...int) View[T] {
 
 // anyView is a View of any type.
 type anyView interface {
-	parts() (buffer anyBuffer, layout strided.Layout, rank int, err error)
+	parts() (buffer AnyBuffer, layout strided.Layout, rank int, err error)
 }
 
-func (v View[T]) parts() (anyBuffer, strided.Layout, int, error) {
+func (v View[T]) parts() (AnyBuffer, strided.Layout, int, error) {
 	if v.rank == 0 {
 		v.err = errors.New("it was not made by View1, View2 or View3")
 	}

@@ -2,6 +2,7 @@
 package backend
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"reflect"
@@ -24,6 +25,33 @@ type Device interface {
 	NewQueue() (Queue, error)
 	// Load makes compiled code ready to launch. A device that runs the Go function itself returns nil.
 	Load(info *program.Info, code Compiled) (Kernel, error)
+	// ResidentBlocks returns how many blocks of a launch one multiprocessor holds at a time.
+	ResidentBlocks(l *Launch) (int, error)
+	// Reserve returns memory that does not come from the pool.
+	Reserve(kind MemoryKind, bytes int64) (*Memory, error)
+	// Open returns memory that another process has reserved as [Shareable].
+	Open(handle []byte, bytes int64) (*Memory, error)
+	// WrapQueue returns a queue for a stream of CUDA that others own.
+	WrapQueue(stream uintptr) (Queue, error)
+	Profile(on bool) error
+}
+
+// MemoryKind is a kind of memory for [Device.Reserve].
+type MemoryKind int
+
+// The kinds.
+const (
+	Pinned MemoryKind = iota
+	Managed
+	Shareable
+)
+
+// Memory is what a device has reserved or opened.
+type Memory struct {
+	Address Ptr
+	Host    []byte       // if the host can reach it
+	Handle  []byte       // if other processes can
+	Release func() error // for when no work uses it any more
 }
 
 // Compiled gives a variant's code, at the stage that a device needs.
@@ -59,12 +87,20 @@ const MaxStaticShared = 48 << 10
 type Queue interface {
 	Alloc(bytes int64) (Ptr, error)
 	Free(p Ptr) error
-	Zero(p Ptr, bytes int64) error
+	// Fill repeats a pattern, whose length divides bytes.
+	Fill(p Ptr, bytes int64, pattern []byte) error
+	// Copy copies memory that does not overlap. From is src's device, which must be of the same back end.
+	Copy(dst, src Ptr, bytes int64, from Device) error
 	// Upload is done with src when it returns.
 	Upload(dst Ptr, src []byte) error
 	// Download waits.
 	Download(dst []byte, src Ptr) error
 	Launch(l *Launch) error
+	Replay(r *Recording) error
+	// Callback calls f in its turn.
+	Callback(f func()) error
+	// Native calls f now, with the stream of CUDA and with its context current.
+	Native(f func(stream uintptr) error) error
 	// Mark returns an event that happens when the work queued so far is done.
 	Mark(timed bool) (Event, error)
 	// After makes later work wait for an event of the same device.
@@ -79,7 +115,8 @@ type Queue interface {
 // Event is a point in a queue's work.
 type Event interface {
 	Done() (bool, error)
-	Wait() error
+	// Wait may go on using the event after ctx has ended, until it calls finished.
+	Wait(ctx context.Context, finished func()) error
 	// Since returns the time between two timed events that are done.
 	Since(start Event) (time.Duration, error)
 	Release()
@@ -130,8 +167,7 @@ func Drain(q Queue) error {
 	if err != nil {
 		return err
 	}
-	defer done.Release()
-	return done.Wait()
+	return done.Wait(context.Background(), done.Release)
 }
 
 // CheckResident refuses a cooperative launch with more blocks than the device holds at a time.

@@ -123,7 +123,7 @@ func (f *Front) variant(launch program.Launch, lines bool) (unit *Unit, err erro
 	defer catch(&err)
 	m, o := f.module.Clone(), f.job.Options
 	if kernel := m.Entry.Kernel; kernel != nil {
-		kernel.MaxThreads = o.MaxThreads
+		kernel.MaxThreads, kernel.MinBlocks = o.MaxThreads, o.MinBlocks
 	}
 	if o.Optimize {
 		opt.Specialise(m, f.Facts, launch)

@@ -1,6 +1,8 @@
 package cuda
 
 import (
+	"bytes"
+	"context"
 	"errors"
 	"runtime"
 	"slices"
@@ -29,6 +31,8 @@ type chunk struct {
 	idle   driver.Event
 }
 
+func (c *chunk) wait() error { return (&event{Event: c.idle}).Wait(context.Background(), func() {}) }
+
 type stagingPool struct {
 	mutex    sync.Mutex
 	returned map[int][]*chunk // by size, oldest first; their copies may still be queued
@@ -53,7 +57,7 @@ func (d *Device) takeChunk(bytes int) (*chunk, error) {
 		c := list[i]
 		pool.returned[size] = slices.Delete(list, i, i+1)
 		pool.mutex.Unlock()
-		return c, c.idle.Synchronize()
+		return c, c.wait()
 	}
 	pool.total += size
 	pool.mutex.Unlock()
@@ -109,9 +113,38 @@ func (q *queue) Upload(dst backend.Ptr, src []byte) error {
 func (q *queue) Download(dst []byte, src backend.Ptr) error {
 	return q.inChunks(dst, func(c *chunk, piece []byte, offset driver.Ptr) error {
 		err := errors.Join(q.stream.Copy(driver.Pinned(c.memory), driver.Ptr(src)+offset, int64(len(piece))), q.stream.Record(c.idle))
-		if err = errors.Join(err, (&event{Event: c.idle}).Wait()); err == nil {
+		if err = errors.Join(err, c.wait()); err == nil {
 			copy(piece, c.memory)
 		}
 		return err
 	})
+}
+
+func (q *queue) Copy(dst, src backend.Ptr, bytes int64, from backend.Device) error {
+	if other := from.(*Device); other != q.Device {
+		return q.stream.CopyPeer(driver.Ptr(dst), driver.Ptr(src), bytes, other.context)
+	}
+	return q.stream.Copy(driver.Ptr(dst), driver.Ptr(src), bytes)
+}
+
+// Fill uses no host memory, so that a graph can hold it. A long pattern is set once, and then doubled.
+func (q *queue) Fill(p backend.Ptr, size int64, pattern []byte) (err error) {
+	for _, width := range []int{4, 2, 1} {
+		if len(pattern)%width == 0 && int(p)%width == 0 && bytes.Equal(pattern[width:], pattern[:len(pattern)-width]) {
+			return q.stream.Set(driver.Ptr(p), pattern[:width], size)
+		}
+	}
+	at, done := driver.Ptr(p), int64(len(pattern))
+	for len(pattern) > 0 && err == nil {
+		width := 1
+		if at%4 == 0 && len(pattern) >= 4 {
+			width = 4
+		}
+		err = q.stream.Set(at, pattern[:width], int64(width))
+		at, pattern = at+driver.Ptr(width), pattern[width:]
+	}
+	for ; done < size && err == nil; done *= 2 {
+		err = q.stream.Copy(driver.Ptr(p)+driver.Ptr(done), driver.Ptr(p), min(done, size-done))
+	}
+	return err
 }

@@ -151,3 +151,16 @@ func (l *freeList[T]) put(item T) {
 	defer l.mutex.Unlock()
 	l.items = append(l.items, item)
 }
+
+// ResidentBlocks implements [backend.Device].
+func (d *Device) ResidentBlocks(l *backend.Launch) (int, error) {
+	return l.Kernel.(*kernel).ResidentBlocks(l.Block[0]*l.Block[1]*l.Block[2], l.Shared)
+}
+
+// Profile implements [backend.Device].
+func (d *Device) Profile(on bool) error {
+	if err := d.start(); err != nil {
+		return err
+	}
+	return d.context.Profile(on)
+}

@@ -1,6 +1,7 @@
 package cuda
 
 import (
+	"context"
 	"time"
 
 	"github.com/weft-gpu/weft/internal/backend"
@@ -31,13 +32,47 @@ func (q *queue) After(e backend.Event) error { return q.stream.After(e.(*event).
 
 func (q *queue) wait() error { return backend.Drain(q) }
 
-func (e *event) Wait() error {
-	for start := time.Now(); time.Since(start) < spinTime; {
-		if done, err := e.Done(); done || err != nil {
+// sleepers limits the OS threads that sleep in the driver. Further waiters poll, which wakes them a little later.
+var sleepers = make(chan struct{}, 16)
+
+func (e *event) Wait(ctx context.Context, finished func()) error {
+	for start := time.Now(); ; {
+		if done, err := e.Done(); done || err != nil || ctx.Err() != nil {
+			if finished(); !done && err == nil {
+				return ctx.Err()
+			}
 			return err
 		}
+		if time.Since(start) < spinTime {
+			continue
+		}
+		select {
+		case sleepers <- struct{}{}:
+			return e.sleep(ctx, finished)
+		case <-ctx.Done():
+		case <-time.After(min(time.Since(start)/8, 10*time.Millisecond)):
+		}
 	}
-	return e.Synchronize()
+}
+
+func (e *event) sleep(ctx context.Context, finished func()) error {
+	result := make(chan error, 1)
+	wait := func() {
+		result <- e.Synchronize()
+		<-sleepers
+		finished()
+	}
+	if ctx.Done() == nil {
+		wait()
+	} else {
+		go wait()
+	}
+	select {
+	case err := <-result:
+		return err
+	case <-ctx.Done():
+		return ctx.Err()
+	}
 }
 
 func (e *event) Since(start backend.Event) (time.Duration, error) {

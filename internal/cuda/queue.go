@@ -36,6 +36,7 @@ func pinned[T any](p *T) driver.Ptr { return driver.Ptr(unsafe.Pointer(p)) }
 type queue struct {
 	*Device
 	*state
+	own     driver.Stream // the state's, which a wrapped one stands in for
 	printed bool
 	params  []unsafe.Pointer
 }
@@ -49,7 +50,7 @@ func (d *Device) NewQueue() (backend.Queue, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &queue{Device: d, state: s}, nil
+	return &queue{Device: d, state: s, own: s.stream}, nil
 }
 
 func (d *Device) newState() (s *state, err error) {
@@ -63,7 +64,7 @@ func (d *Device) newState() (s *state, err error) {
 	}
 	s.host = (*hostState)(unsafe.Pointer(&host[0]))
 	clear(host)
-	s.host.initial.Failed, s.host.initial.Report = devrt.NoFailure, &s.host.report
+	s.host.initial = devrt.Context{Failed: devrt.NoFailure, Halt: devrt.NoFailure, Report: &s.host.report}
 	return s, s.reset()
 }
 
@@ -73,8 +74,8 @@ func (s *state) reset() error {
 }
 
 func outOfMemory(err error) error {
-	if errors.Is(err, driver.OutOfMemory) {
-		return backend.ErrOutOfMemory
+	if err != nil && errors.Is(err, driver.OutOfMemory) {
+		return fmt.Errorf("%w (%w)", backend.ErrOutOfMemory, err)
 	}
 	return err
 }
@@ -99,7 +100,25 @@ func (q *queue) Free(p backend.Ptr) error {
 	return q.stream.Free(driver.Ptr(p))
 }
 
-func (q *queue) Zero(p backend.Ptr, bytes int64) error { return q.stream.Set(driver.Ptr(p), 0, bytes) }
+func (q *queue) Callback(f func()) error { return q.stream.Callback(f) }
+
+func (q *queue) Native(f func(stream uintptr) error) error {
+	return q.Device.context.Within(func() error { return f(q.stream.Handle) })
+}
+
+// WrapQueue implements [backend.Device].
+func (d *Device) WrapQueue(stream uintptr) (backend.Queue, error) {
+	made, err := d.NewQueue()
+	if err != nil {
+		return nil, err
+	}
+	q := made.(*queue)
+	if err = errors.Join(d.context.Owns(stream), q.wait()); err != nil {
+		return nil, errors.Join(err, q.Close())
+	}
+	q.stream.Handle = stream
+	return q, nil
+}
 
 func (q *queue) Launch(l *backend.Launch) error {
 	k := l.Kernel.(*kernel)
@@ -133,7 +152,7 @@ func (q *queue) checkFits(k *kernel, l *backend.Launch) error {
 	if !l.Cooperative {
 		return nil
 	}
-	each, err := k.ResidentBlocks(threads, l.Shared)
+	each, err := q.ResidentBlocks(l)
 	if err != nil {
 		return err
 	}
@@ -176,6 +195,10 @@ func (q *queue) Collect() error {
 }
 
 func (q *queue) Close() error {
+	if err := q.wait(); err != nil {
+		return err
+	}
+	q.stream = q.own
 	q.states.put(q.state)
 	return nil
 }

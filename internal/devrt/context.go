@@ -11,6 +11,9 @@ type Context struct {
 	Dropped                uint64 // lines that did not fit
 	GridArrived, GridRound uint64 // blocks that wait in SyncGrid, and how often all have come
 
+	// Halt is NoFailure, or 0 after a panic. The launches of a graph have old tags, so it first copies this to Failed.
+	Halt uint64
+
 	Report  *Report
 	Log     unsafe.Pointer
 	LogSize uint64

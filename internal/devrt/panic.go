@@ -37,7 +37,7 @@ func claim(id uint64) bool {
 
 func report(site uint32, x, y uint64) {
 	c := context()
-	c.Failed = launchTag()
+	c.Failed, c.Halt = launchTag(), 0
 	c.Report.X, c.Report.Y, c.Report.Depth = x, y, 0
 	c.Report.Header = newHeader(site, 0)
 }

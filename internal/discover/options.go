@@ -14,7 +14,7 @@ import (
 
 // constructors holds the options that take one constant.
 var constructors = map[string]any{
-	"Arch": weft.Arch, "MaxThreads": weft.MaxThreads, "MaxRegisters": weft.MaxRegisters, "StackSize": weft.StackSize,
+	"Arch": weft.Arch, "MaxThreads": weft.MaxThreads, "MinBlocks": weft.MinBlocks, "MaxRegisters": weft.MaxRegisters, "StackSize": weft.StackSize,
 	"Optimize": weft.Optimize, "BoundsChecks": weft.BoundsChecks, "FMA": weft.FMA, "ZeroShared": weft.ZeroShared,
 	"Debug": weft.Debug, "LineInfo": weft.LineInfo, "FastMath": weft.FastMath,
 	"Trace": weft.Trace, "Assertions": weft.Assertions, "Warnings": weft.Warnings, "Named": settings.Named,

@@ -17,6 +17,7 @@ var (
 	cuDeviceTotalMem         = bind("cuDeviceTotalMem_v2")
 	cuDevicePrimaryCtxRetain = bind("cuDevicePrimaryCtxRetain")
 	cuCtxSetCurrent          = bind("cuCtxSetCurrent")
+	cuProfiler               = map[bool]*function{true: bind("cuProfilerStart"), false: bind("cuProfilerStop")}
 	cuCtxGetLimit            = bind("cuCtxGetLimit")
 	cuCtxSetLimit            = bind("cuCtxSetLimit")
 )
@@ -115,3 +116,16 @@ func (c *Context) GrowStack(bytes int) error {
 	}
 	return c.call(cuCtxSetLimit, stackSize, uintptr(bytes))
 }
+
+// Within calls f on one OS thread, on which c is current.
+func (c *Context) Within(f func() error) error {
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	if err := c.call(cuCtxSetCurrent, c.handle); err != nil {
+		return err
+	}
+	return f()
+}
+
+// Profile tells an attached profiler to start or to stop.
+func (c *Context) Profile(on bool) error { return c.call(cuProfiler[on]) }

@@ -97,6 +97,9 @@ const (
 )
 
 func (r Result) Error() string {
+	if cuGetErrorName.Func == 0 {
+		return fmt.Sprint("CUDA error ", int32(r))
+	}
 	var name, text *byte
 	cuGetErrorName.Call(uintptr(r), uintptr(unsafe.Pointer(&name)))
 	cuGetErrorString.Call(uintptr(r), uintptr(unsafe.Pointer(&text)))

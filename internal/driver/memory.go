@@ -1,6 +1,7 @@
 package driver
 
 import (
+	"encoding/binary"
 	"unsafe"
 
 	"github.com/weft-gpu/weft/internal/native"
@@ -14,9 +15,17 @@ var (
 	cuMemAllocFromPoolAsync = bind("cuMemAllocFromPoolAsync")
 	cuMemFreeAsync          = bind("cuMemFreeAsync")
 	cuMemHostAlloc          = bind("cuMemHostAlloc")
-	cuMemFreeHost           = bind("cuMemFreeHost")
-	cuMemcpyAsync           = bind("cuMemcpyAsync")
-	cuMemsetD8Async         = bind("cuMemsetD8Async")
+
+	cuMemcpyAsync             = bind("cuMemcpyAsync")
+	cuMemcpyPeerAsync         = bind("cuMemcpyPeerAsync")
+	cuMemsetAsync             = map[int]*function{1: bind("cuMemsetD8Async"), 2: bind("cuMemsetD16Async"), 4: bind("cuMemsetD32Async")}
+	cuMemAllocManaged         = bind("cuMemAllocManaged")
+	cuMemHostRegister         = bind("cuMemHostRegister_v2")
+	cuMemHostUnregister       = bind("cuMemHostUnregister")
+	cuMemHostGetDevicePointer = bind("cuMemHostGetDevicePointer_v2")
+	cuIpcGetMemHandle         = bind("cuIpcGetMemHandle")
+	cuIpcOpenMemHandle        = bind("cuIpcOpenMemHandle_v2")
+	cuIpcCloseMemHandle       = bind("cuIpcCloseMemHandle")
 )
 
 // Ptr is an address that the device can use. Pinned host memory has the same one on both sides.
@@ -67,11 +76,6 @@ func (c *Context) AllocPinned(bytes int) ([]byte, error) {
 	return unsafe.Slice((*byte)(native.Pointer(p)), bytes), nil
 }
 
-// FreePinned releases what [Context.AllocPinned] gave. It waits for the whole device.
-func (c *Context) FreePinned(memory []byte) error {
-	return c.call(cuMemFreeHost, uintptr(Pinned(memory)))
-}
-
 // Pinned returns the address of pinned memory.
 func Pinned(memory []byte) Ptr { return Ptr(unsafe.Pointer(unsafe.SliceData(memory))) }
 
@@ -80,7 +84,56 @@ func (s Stream) Copy(dst, src Ptr, bytes int64) error {
 	return s.call(cuMemcpyAsync, uintptr(dst), uintptr(src), uintptr(bytes), s.Handle)
 }
 
-// Set queues filling memory with a byte.
-func (s Stream) Set(p Ptr, value byte, bytes int64) error {
-	return s.call(cuMemsetD8Async, uintptr(p), uintptr(value), uintptr(bytes), s.Handle)
+// Set queues filling memory with a pattern of 1, 2 or 4 bytes.
+func (s Stream) Set(p Ptr, pattern []byte, bytes int64) error {
+	var word [4]byte
+	copy(word[:], pattern)
+	return s.call(cuMemsetAsync[len(pattern)], uintptr(p), uintptr(binary.LittleEndian.Uint32(word[:])), uintptr(bytes)/uintptr(len(pattern)), s.Handle)
 }
+
+// CopyPeer queues a copy from the memory of another device.
+func (s Stream) CopyPeer(dst, src Ptr, bytes int64, from *Context) error {
+	return s.call(cuMemcpyPeerAsync, uintptr(dst), s.handle, uintptr(src), from.handle, uintptr(bytes), s.Handle)
+}
+
+// AllocManaged returns memory that moves between the host and the devices. [Context.Free] releases it.
+func (c *Context) AllocManaged(bytes int64) (p Ptr, err error) {
+	const global = 1
+	err = c.call(cuMemAllocManaged, uintptr(unsafe.Pointer(&p)), uintptr(bytes), global)
+	return p, err
+}
+
+// Register pins whole pages of host memory, and returns their address for the device.
+func (c *Context) Register(pages []byte) (p Ptr, err error) {
+	const portable, mapped = 1, 2
+	if err = c.call(cuMemHostRegister, uintptr(Pinned(pages)), uintptr(len(pages)), portable|mapped); err == nil {
+		err = c.call(cuMemHostGetDevicePointer, uintptr(unsafe.Pointer(&p)), uintptr(Pinned(pages)), 0)
+	}
+	return p, err
+}
+
+// Unregister undoes [Context.Register].
+func (c *Context) Unregister(pages []byte) error {
+	return c.call(cuMemHostUnregister, uintptr(Pinned(pages)))
+}
+
+// IPCHandle names memory for other processes.
+type IPCHandle [64]byte
+
+// Export returns the handle of what [Context.Alloc] gave.
+func (c *Context) Export(p Ptr) (handle IPCHandle, err error) {
+	err = c.call(cuIpcGetMemHandle, uintptr(unsafe.Pointer(&handle)), uintptr(p))
+	return handle, err
+}
+
+// Import opens another process's memory.
+func (c *Context) Import(handle IPCHandle) (p Ptr, err error) {
+	const lazyPeerAccess = 1
+	err = c.Within(func() error {
+		return cuIpcOpenMemHandle.check(cuIpcOpenMemHandle.CallWithStruct(handle[:], 1, uintptr(unsafe.Pointer(&p)), lazyPeerAccess))
+	})
+	return p, err
+}
+
+// CloseImport undoes [Context.Import].
+func (c *Context) CloseImport(p Ptr) error { return c.call(cuIpcCloseMemHandle, uintptr(p)) }

@@ -2,21 +2,26 @@ package driver
 
 import (
 	"errors"
+	"sync"
+	"sync/atomic"
 	"time"
 	"unsafe"
+
+	"github.com/weft-gpu/weft/internal/native"
 )
 
 var (
-	cuStreamCreate      = bind("cuStreamCreate")
-	cuStreamDestroy     = bind("cuStreamDestroy_v2")
-	cuStreamSynchronize = bind("cuStreamSynchronize")
-	cuStreamWaitEvent   = bind("cuStreamWaitEvent")
-	cuEventCreate       = bind("cuEventCreate")
-	cuEventDestroy      = bind("cuEventDestroy_v2")
-	cuEventRecord       = bind("cuEventRecord")
-	cuEventQuery        = bind("cuEventQuery")
-	cuEventSynchronize  = bind("cuEventSynchronize")
-	cuEventElapsedTime  = bind("cuEventElapsedTime")
+	cuStreamCreate    = bind("cuStreamCreate")
+	cuStreamDestroy   = bind("cuStreamDestroy_v2")
+	cuStreamGetCtx    = bind("cuStreamGetCtx")
+	cuLaunchHostFunc  = bind("cuLaunchHostFunc")
+	cuStreamWaitEvent = bind("cuStreamWaitEvent")
+	cuEventCreate     = bind("cuEventCreate")
+
+	cuEventRecord      = bind("cuEventRecord")
+	cuEventQuery       = bind("cuEventQuery")
+	cuEventSynchronize = bind("cuEventSynchronize")
+	cuEventElapsedTime = bind("cuEventElapsedTime")
 )
 
 // Stream is a queue of work.
@@ -36,8 +41,40 @@ func (c *Context) NewStream() (Stream, error) {
 // Destroy releases the stream.
 func (s Stream) Destroy() error { return s.call(cuStreamDestroy, s.Handle) }
 
-// Synchronize waits for the stream's work, and may spin meanwhile.
-func (s Stream) Synchronize() error { return s.call(cuStreamSynchronize, s.Handle) }
+// Owns reports why a stream that others have made cannot be used in c, or nil.
+func (c *Context) Owns(stream uintptr) error {
+	const perThread = 2
+	var owner uintptr
+	if err := c.call(cuStreamGetCtx, stream, uintptr(unsafe.Pointer(&owner))); err != nil {
+		return err
+	}
+	if owner != c.handle || stream == perThread {
+		return errors.New("the stream belongs to an OS thread, or to another context than the device's primary one")
+	}
+	return nil
+}
+
+var (
+	callbacks    sync.Map // by number
+	lastCallback atomic.Uintptr
+	runCallback  = sync.OnceValue(func() uintptr {
+		return native.NewCallback(func(number uintptr) {
+			f, _ := callbacks.LoadAndDelete(number)
+			f.(func())()
+		})
+	})
+)
+
+// Callback queues a call of f, on a thread of the driver. F must not call the driver.
+func (s Stream) Callback(f func()) error {
+	number := lastCallback.Add(1)
+	callbacks.Store(number, f)
+	err := s.call(cuLaunchHostFunc, s.Handle, runCallback(), number)
+	if err != nil {
+		callbacks.Delete(number)
+	}
+	return err
+}
 
 // Record sets e to happen after the stream's work so far.
 func (s Stream) Record(e Event) error { return s.call(cuEventRecord, e.handle, s.Handle) }
@@ -62,9 +99,6 @@ func (c *Context) NewEvent(timed bool) (Event, error) {
 	err := c.call(cuEventCreate, uintptr(unsafe.Pointer(&e.handle)), flags)
 	return e, err
 }
-
-// Destroy releases the event.
-func (e Event) Destroy() error { return e.context.call(cuEventDestroy, e.handle) }
 
 // Done reports whether the event has happened.
 func (e Event) Done() (bool, error) {

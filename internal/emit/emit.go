@@ -93,6 +93,9 @@ func (e *emitter) annotate(k *ir.Kernel, entry string) {
 	if k.MaxThreads > 0 {
 		list = append(list, annotation("maxntidx", k.MaxThreads))
 	}
+	if k.MinBlocks > 0 {
+		list = append(list, annotation("minctasm", k.MinBlocks))
+	}
 	e.printf("!nvvm.annotations = !{%s}\n", strings.Join(list, ", "))
 }
 

@@ -86,7 +86,7 @@ func (m *metadata) subprogram(o *ir.Origin, symbol string) string {
 	signature := m.node("!DISubroutineType(types: %s)", m.node("!{null}"))
 	return m.newNode(func(string) string {
 		return fmt.Sprintf("distinct !DISubprogram(name: %s, linkageName: %s, scope: %s, file: %[3]s, line: %d, type: %s, isLocal: false, isDefinition: true, scopeLine: %[4]d, isOptimized: %[6]v, unit: %s)",
-			quote(identifier(WithoutPaths(o.Name))), quote(symbol), file, o.Pos.Line, signature, m.detail == Lines, m.unit)
+			quote(identifier(WithoutPaths(o.Name))), quote(symbol), file, max(o.Pos.Line, 1), signature, m.detail == Lines, m.unit)
 	})
 }
 
@@ -153,7 +153,8 @@ func (s *scopes) locationNode(l *ir.Loc) string {
 		if !isOutermost(l) {
 			inlinedAt = ", inlinedAt: " + s.locationNode(l.InlinedAt)
 		}
-		s.locations[l] = s.node("!DILocation(line: %d, column: %d, scope: %s%s)", l.Pos.Line, min(l.Pos.Column, 1<<16-1), s.scopeOf(l), inlinedAt)
+		// For line 0, libNVVM writes a directive in the middle of a call, which ptxas refuses.
+		s.locations[l] = s.node("!DILocation(line: %d, column: %d, scope: %s%s)", max(l.Pos.Line, 1), min(l.Pos.Column, 1<<16-1), s.scopeOf(l), inlinedAt)
 	}
 	return s.locations[l]
 }

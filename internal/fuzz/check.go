@@ -50,12 +50,19 @@ func Check(batches []Batch) {
 	memory, result := must(weft.Alloc[int32](dev, 64)), must(weft.Alloc[uint64](dev, 1))
 	for i, b := range batches {
 		kernel := weft.JIT(b.Kernel, weft.FMA(false), weft.Optimize(i%10 != 9))
+		// Each kernel is compiled once, for one kind of launch, as compiling takes nearly all the time.
+		overlap, large := i%2 == 1, i%3 > 0
+		in, bounds := draw(rand.New(rand.NewPCG(0, 0)), overlap, false)
+		if bounds[1], bounds[3] = bounds[0]+8, bounds[2]+8; large {
+			in.A = -1
+		}
+		must(0, kernel.Compile(dev, 0, in, memory.Slice(bounds[0], bounds[1]), memory.Slice(bounds[2], bounds[3]), result))
 		for seed := b.First; seed < b.End; seed, functions = seed+1, functions+1 {
 			random := rand.New(rand.NewPCG(uint64(seed), 1))
 			for round := range inputs {
-				in, bounds := draw(random, round)
+				in, bounds := draw(random, overlap, large && round%2 == 1)
 				want := outcome{Memory: kerneltest.Fill(memory.Len(), func(int) int32 { return random.Int32N(24) - 2 })}
-				must(0, errors.Join(memory.CopyFrom(want.Memory), result.CopyFrom([]uint64{0})))
+				must(0, memory.CopyFrom(want.Memory))
 				_, want.Message = kerneltest.Try(func() int {
 					b.Kernel(gpu.Thread{}, seed, in, slices.Clip(want.Memory[bounds[0]:bounds[1]]), slices.Clip(want.Memory[bounds[2]:bounds[3]]), &want.Result)
 					return 0
@@ -66,7 +73,9 @@ func Check(batches []Batch) {
 					got.Message, err, panics = failure.Message, nil, panics+1
 				}
 				must(0, err)
-				got.Memory, got.Result = must(memory.Download()), must(result.Download())[0]
+				if got.Memory = must(memory.Download()); got.Message == "" {
+					got.Result = must(result.Download())[0]
+				}
 				if difference := kerneltest.Diff(got, want, 0); difference != "" {
 					differences++
 					fmt.Printf("f%d(%+v, %v)%s (%q, %q)\n", seed, in, bounds, difference, got.Message, want.Message)
@@ -79,15 +88,15 @@ func Check(batches []Batch) {
 	os.Exit(min(differences, 1))
 }
 
-// draw returns an input, and the bounds of two slices. They overlap in every fourth round.
-func draw(random *rand.Rand, round int) (Input, [4]int) {
+// draw returns an input, and the bounds of two slices.
+func draw(random *rand.Rand, overlap, large bool) (Input, [4]int) {
 	ints, floats := kerneltest.Ints[int](), kerneltest.Floats[float64]()
 	in := Input{N: random.IntN(9), M: random.IntN(4), A: random.IntN(5), B: random.IntN(9), X: random.NormFloat64(), Y: random.NormFloat64()}
-	if round%3 == 2 {
+	if large {
 		in.A, in.B, in.X = ints[random.IntN(len(ints))], ints[random.IntN(len(ints))], floats[random.IntN(len(floats))]
 	}
-	if round%4 == 3 {
-		return in, [4]int{1, 1 + random.IntN(40), 3, 3 + random.IntN(40)}
+	if overlap {
+		return in, [4]int{1, 41 - random.IntN(5)*random.IntN(10), 3, 43 - random.IntN(5)*random.IntN(10)}
 	}
 	return in, [4]int{0, 32 - random.IntN(4)*random.IntN(8), 32, 64 - random.IntN(4)*random.IntN(8)}
 }

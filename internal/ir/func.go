@@ -38,11 +38,11 @@ type Func struct {
 
 // Kernel holds what only an entry function has.
 type Kernel struct {
-	Params     []KernelParam // one for each of Func.Params
-	MaxThreads int           // 0 if unknown
-	Block      [3]int        // zero if unknown
-	GridAxes   int           // see program.Launch
-	SmallGrid  bool
+	Params                []KernelParam // one for each of Func.Params
+	MaxThreads, MinBlocks int           // 0 if unknown
+	Block                 [3]int        // zero if unknown
+	GridAxes              int           // see program.Launch
+	SmallGrid             bool
 }
 
 // KernelParam places a scalar parameter in the argument frame that the host builds.

@@ -4,6 +4,7 @@ package lli
 
 import (
 	"bytes"
+	"context"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -39,10 +40,11 @@ func Available() error {
 
 // Device is its own only queue, and does each piece of work at once. It is for one goroutine.
 type Device struct {
-	dir     string
-	memory  []byte // appears at base in the process that runs a kernel
-	live    int
-	failure error
+	backend.Device // the simulator, for what runs no kernel
+	dir            string
+	memory         []byte // appears at base in the process that runs a kernel
+	live           int
+	failure        error
 }
 
 const (
@@ -55,17 +57,21 @@ const (
 )
 
 // New returns a device that keeps its files in dir.
-func New(dir string) *Device { return &Device{dir: dir, memory: make([]byte, firstFree)} }
+func New(dir string) *Device {
+	return &Device{Device: sim.New(), dir: dir, memory: make([]byte, firstFree)}
+}
 
 // Properties implements [backend.Device].
 func (d *Device) Properties() *backend.Properties {
-	p := *sim.New().Properties()
+	p := *d.Device.Properties()
 	p.Name, p.Simulated = "lli", false
 	return &p
 }
 
 // NewQueue implements [backend.Device].
-func (d *Device) NewQueue() (backend.Queue, error) { return queue{d}, nil }
+func (d *Device) NewQueue() (backend.Queue, error) {
+	return queue{d, backend.Refuser{Err: errors.ErrUnsupported}}, nil
+}
 
 type kernel struct {
 	bitcode string
@@ -96,7 +102,10 @@ func (d *Device) Load(info *program.Info, code backend.Compiled) (backend.Kernel
 	return &kernel{out.Name(), table}, nil
 }
 
-type queue struct{ *Device }
+type queue struct {
+	*Device
+	backend.Refuser
+}
 
 func (q queue) Alloc(size int64) (backend.Ptr, error) {
 	at := len(q.memory)
@@ -111,8 +120,8 @@ func (q queue) Free(backend.Ptr) error {
 	return nil
 }
 
-func (q queue) Zero(p backend.Ptr, size int64) error {
-	clear(q.memory[p-base:][:size])
+func (q queue) Fill(p backend.Ptr, size int64, pattern []byte) error {
+	backend.Repeat(q.memory[p-base:][:size], pattern)
 	return nil
 }
 
@@ -177,9 +186,9 @@ func (q queue) Close() error                     { return nil }
 
 type event time.Time
 
-func (event) Done() (bool, error) { return true, nil }
-func (event) Wait() error         { return nil }
-func (event) Release()            {}
+func (event) Done() (bool, error)                { return true, nil }
+func (event) Wait(context.Context, func()) error { return nil }
+func (event) Release()                           {}
 
 func (e event) Since(start backend.Event) (time.Duration, error) {
 	return time.Time(e).Sub(time.Time(start.(event))), nil

@@ -3,6 +3,8 @@ package native
 
 import (
 	"fmt"
+	"runtime"
+	"slices"
 	"unsafe"
 
 	"github.com/ebitengine/purego"
@@ -97,4 +99,36 @@ func FetchText(handle uintptr, size, get Func) string {
 		return GoString(&data[0])
 	}
 	return ""
+}
+
+// Call64 is [Func.Call] for a result of 64 bits.
+//
+//go:uintptrescapes
+func (f Func) Call64(args ...uintptr) uintptr {
+	result, _, _ := purego.SyscallN(uintptr(f), args...)
+	return result
+}
+
+// CallWithStruct is [Func.Call] with one more argument before args[at]: a struct of more than 16 bytes, by value.
+// System V on amd64 copies that to the stack, which takes the words after the sixth. Others pass a copy's address.
+//
+//go:uintptrescapes
+func (f Func) CallWithStruct(value []byte, at int, args ...uintptr) int32 {
+	words := make([]uintptr, (len(value)+7)/8)
+	copy(unsafe.Slice((*byte)(unsafe.Pointer(&words[0])), len(value)), value)
+	if runtime.GOARCH == "amd64" && runtime.GOOS != "windows" {
+		return f.Call(slices.Concat(args, make([]uintptr, 6-len(args)), words)...)
+	}
+	var pinner runtime.Pinner
+	pinner.Pin(&words[0])
+	defer pinner.Unpin()
+	return f.Call(slices.Insert(slices.Clone(args), at, uintptr(unsafe.Pointer(&words[0])))...)
+}
+
+// NewCallback returns a C function that calls f with its one argument. A process can have only a few.
+func NewCallback(f func(arg uintptr)) uintptr {
+	return purego.NewCallback(func(arg uintptr) uintptr {
+		f(arg)
+		return 0
+	})
 }

@@ -75,7 +75,7 @@ type Resources struct {
 type Options struct {
 	Optimize, BoundsChecks, FMA, ZeroShared bool
 	Debug, LineInfo, FastMath               bool
-	MaxThreads, MaxRegisters                int // 0 if not set
+	MaxThreads, MinBlocks, MaxRegisters     int // 0 if not set
 	StackSize                               int // bytes that recursion may take
 	Diagnostics                             Diagnostics
 }

@@ -44,6 +44,9 @@ func Resolve[Option ~func(*Settings)](list []Option) (*Settings, error) {
 			option(o)
 		}
 	}
+	if o.MinBlocks > 0 && o.MaxThreads == 0 {
+		o.Reject("MinBlocks needs MaxThreads")
+	}
 	o.resolveDiagnostics()
 	// NVIDIA's compiler gives full debug information only for code that it has not optimised.
 	o.Optimize = !o.Debug && (o.WantOptimize == nil || *o.WantOptimize)

@@ -2,6 +2,9 @@ package sim
 
 import (
 	"bytes"
+	"context"
+	"errors"
+	"fmt"
 	"math"
 	"sync"
 	"time"
@@ -24,7 +27,7 @@ type Device struct {
 // New returns a simulator with memory of its own.
 func New() *Device {
 	return &Device{allocated: map[backend.Ptr][]byte{}, properties: backend.Properties{
-		Name: "simulator", Arch: "sm_90", Simulated: true, Memory: hostMemory(), Multiprocessors: 132,
+		Name: "simulator", Arch: "sm_90", Simulated: true, Memory: HostMemory(), Multiprocessors: 132,
 		MaxThreads: 1024, MaxBlock: [3]int{1024, 1024, 64}, MaxGrid: [3]int{math.MaxInt32, 65535, 65535}, MaxShared: 227 << 10,
 	}}
 }
@@ -77,41 +80,41 @@ func (q *queue) idle() bool {
 	return !q.running
 }
 
-// alignment is that of a GPU's allocations.
-const alignment = 256
-
-// Alloc refuses what the machine cannot hold, since Go would end the process.
-func (q *queue) Alloc(size int64) (backend.Ptr, error) {
-	d := q.device
-	d.mutex.Lock()
-	defer d.mutex.Unlock()
-	if size > d.properties.Memory-d.used-alignment {
-		return 0, backend.ErrOutOfMemory
-	}
-	memory := make([]byte, size+alignment)
-	p := (backend.Ptr(uintptr(unsafe.Pointer(&memory[0]))) + alignment - 1) &^ (alignment - 1)
-	d.allocated[p], d.used = memory, d.used+int64(len(memory))
-	return p, nil
-}
-
-func (q *queue) Free(p backend.Ptr) error {
-	q.add(func() {
-		d := q.device
-		d.mutex.Lock()
-		defer d.mutex.Unlock()
-		d.used -= int64(len(d.allocated[p]))
-		delete(d.allocated, p)
-	})
-	return nil
-}
-
 func memoryAt(p backend.Ptr, size int) []byte {
 	return unsafe.Slice((*byte)(native.Pointer(uintptr(p))), size)
 }
 
-func (q *queue) Zero(p backend.Ptr, size int64) error {
-	q.add(func() { clear(memoryAt(p, int(size))) })
+func (q *queue) Fill(p backend.Ptr, size int64, pattern []byte) error {
+	pattern = bytes.Clone(pattern)
+	q.add(func() { backend.Repeat(memoryAt(p, int(size)), pattern) })
 	return nil
+}
+
+func (q *queue) Copy(dst, src backend.Ptr, size int64, _ backend.Device) error {
+	q.add(func() { copy(memoryAt(dst, int(size)), memoryAt(src, int(size))) })
+	return nil
+}
+
+func (q *queue) Replay(r *backend.Recording) error { return r.Play(q) }
+
+func (q *queue) Callback(f func()) error {
+	q.add(f)
+	return nil
+}
+
+var errNoCUDA = fmt.Errorf("%w: the simulator has no streams of CUDA", errors.ErrUnsupported)
+
+func (q *queue) Native(func(uintptr) error) error { return errNoCUDA }
+
+// WrapQueue implements [backend.Device].
+func (d *Device) WrapQueue(uintptr) (backend.Queue, error) { return nil, errNoCUDA }
+
+// Profile implements [backend.Device].
+func (d *Device) Profile(bool) error { return nil }
+
+// ResidentBlocks implements [backend.Device].
+func (d *Device) ResidentBlocks(l *backend.Launch) (int, error) {
+	return d.residentBlocks(l.Block[0]*l.Block[1]*l.Block[2], l.Shared+int(l.Info.SharedBytes)) / d.properties.Multiprocessors, nil
 }
 
 func (q *queue) Upload(dst backend.Ptr, src []byte) error {
@@ -202,9 +205,14 @@ func (e *event) Done() (bool, error) {
 	}
 }
 
-func (e *event) Wait() error {
-	<-e.done
-	return nil
+func (e *event) Wait(ctx context.Context, finished func()) error {
+	defer finished()
+	select {
+	case <-e.done:
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
 }
 
 func (e *event) Since(start backend.Event) (time.Duration, error) {

@@ -27,6 +27,7 @@ func TestPrinting(t *testing.T) {
 	xs := []float32{1.5, -40}
 	for _, options := range [][]weft.Option{nil, {weft.Debug(true)}} {
 		kernel := weft.JIT(printEverything, options...)
+		Must(Code(t, printEverything, options...).Resources())(t)
 		Everywhere(t, func(t *testing.T, dev *weft.Device) {
 			text := Output(t, func() { OK(t, dev.Launch(kernel, One, 7, xs)) })
 			if dev == weft.Simulator() { // the builtin writes to the process's own standard error

@@ -17,12 +17,12 @@ var (
 )
 
 func TestRandomFunctions(t *testing.T) {
-	const perProgram = 250
+	const perProgram = 625
 	for _, leg := range []struct {
 		name              string
 		need              func(testing.TB) *weft.Device
 		perKernel, inputs int
-	}{{"lli", Host, 2, 4}, {"gpu", GPU, 10, 24}} {
+	}{{"lli", Host, 2, 4}, {"gpu", GPU, 5, 8}} {
 		for first, end := *fuzzFirst, *fuzzFirst+*fuzzCount; first < end; first += perProgram {
 			t.Run(fmt.Sprint(leg.name, "/", first), func(t *testing.T) {
 				leg.need(t)

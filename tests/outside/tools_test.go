@@ -1,7 +1,9 @@
 package outside_test
 
 import (
+	"os"
 	"os/exec"
+	"path/filepath"
 	"testing"
 
 	. "github.com/weft-gpu/weft/internal/kerneltest"
@@ -51,7 +53,7 @@ func TestNVIDIAsTools(t *testing.T) {
 			WantText(m, out, "Invalid __global__ read", "main.go:14")
 		},
 		"ncu": func(m *module) {
-			out, _ := m.try(m.dir, "ncu", "--section=SourceCounters", "--page=source", "--print-source=cuda,sass", "--import-source=yes", "./app")
+			out, _ := m.try(m.dir, "ncu", "--clock-control=none", "--section=SourceCounters", "--page=source", "--print-source=cuda,sass", "--import-source=yes", "./app")
 			m.Logf("%.3000s", out)
 			WantText(m, out, "main.go", "x[i] *= factor")
 		},
@@ -60,6 +62,9 @@ func TestNVIDIAsTools(t *testing.T) {
 			_, err := exec.LookPath(tool)
 			Need(t, err)
 			m := newModule(t, map[string]string{"main.go": debuggedMain})
+			ascii := filepath.Join(t.TempDir(), "plain name") // NVIDIA's line tables garble other characters
+			OK(t, os.Rename(m.dir, ascii))
+			m.dir = ascii
 			m.want("", "go", "build", "-o", "app")
 			check(m)
 		})

@@ -1,0 +1,70 @@
+package cuda
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"unicode/utf8"
+	"unsafe"
+
+	"github.com/weft-gpu/weft/internal/backend"
+	"github.com/weft-gpu/weft/internal/driver"
+	"github.com/weft-gpu/weft/internal/native"
+	"github.com/weft-gpu/weft/internal/sim"
+)
+
+// Reserve implements [backend.Device].
+func (d *Device) Reserve(kind backend.MemoryKind, size int64) (*backend.Memory, error) {
+	if err := d.start(); err != nil {
+		return nil, err
+	}
+	if kind == backend.Pinned {
+		return d.pin(size)
+	}
+	alloc := d.context.Alloc
+	if kind == backend.Managed {
+		alloc = d.context.AllocManaged
+	}
+	p, err := alloc(max(size, 1))
+	if err != nil {
+		return nil, outOfMemory(err)
+	}
+	m := &backend.Memory{Address: backend.Ptr(p), Release: func() error { return d.context.Free(p) }}
+	if kind == backend.Managed {
+		m.Host = unsafe.Slice((*byte)(native.Pointer(uintptr(p))), size)
+		return m, nil
+	}
+	handle, err := d.context.Export(p)
+	if m.Handle = handle[:]; err != nil {
+		return nil, errors.Join(err, m.Release())
+	}
+	return m, nil
+}
+
+// pin takes pages from Go's heap, so that a slice of them stays valid after the buffer is freed.
+func (d *Device) pin(size int64) (*backend.Memory, error) {
+	if size > sim.HostMemory()*3/4 { // Go would end the process
+		return nil, backend.ErrOutOfMemory
+	}
+	page := int64(os.Getpagesize())
+	length := (size + page) &^ (page - 1)
+	memory := make([]byte, length+page)
+	pages := memory[-int64(driver.Pinned(memory))&(page-1):][:length]
+	p, err := d.context.Register(pages)
+	return &backend.Memory{Address: backend.Ptr(p), Host: pages[:size], Release: func() error { return d.context.Unregister(pages) }}, outOfMemory(err)
+}
+
+// Open implements [backend.Device].
+func (d *Device) Open(handle []byte, _ int64) (*backend.Memory, error) {
+	if len(handle) != len(driver.IPCHandle{}) || handle[0] == '/' && utf8.Valid(handle) {
+		return nil, errors.New("the handle is not of a GPU's memory")
+	}
+	if err := d.start(); err != nil {
+		return nil, err
+	}
+	p, err := d.context.Import(driver.IPCHandle(handle))
+	if err != nil {
+		return nil, fmt.Errorf("%w; the buffer must belong to another process, and not be freed", err)
+	}
+	return &backend.Memory{Address: backend.Ptr(p), Release: func() error { return d.context.CloseImport(p) }}, nil
+}
