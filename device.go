@@ -155,8 +155,6 @@ func (d *Device) takeQueue() (backend.Queue, error) {
 	return d.backend.NewQueue()
 }
 
-func init() { backend.Publish = func(b backend.Device) any { return newDevice(b) } }
-
 // StartProfiler tells a profiler that is attached, such as ncu with --profile-from-start=off, to start collecting.
 func (d *Device) StartProfiler() error {
 	return failure(d.backend.Profile(true), "starting the profiler")

@@ -177,6 +177,3 @@ func CheckResident(l *Launch, limit int) error {
 	}
 	return nil
 }
-
-// Publish makes a *weft.Device of d. Package weft sets it, for tests that bring a back end of their own.
-var Publish func(d Device) any

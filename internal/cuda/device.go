@@ -28,8 +28,8 @@ type Device struct {
 	tables []*record.Table // of module number i+1
 }
 
-// keptInPool is the most unused memory that a device's pool keeps from other programs.
-const keptInPool = 256 << 20
+// keptInPool is the share of a device's memory, one in so many, that its pool may keep unused from other programs.
+const keptInPool = 32
 
 // Devices returns the machine's GPUs. If there are none, the error wraps [driver.ErrAbsent].
 func Devices() ([]*Device, error) {
@@ -69,7 +69,7 @@ func open(index int) (*Device, error) {
 	hasPools := get(driver.MemoryPools) != 0
 	d.start = sync.OnceValue(func() (err error) {
 		if d.context, err = handle.Retain(); err == nil && hasPools {
-			d.pool, err = d.context.NewPool(keptInPool)
+			d.pool, err = d.context.NewPool(uint64(memory / keptInPool))
 		}
 		return err
 	})

@@ -2,6 +2,7 @@ package cuda
 
 import (
 	"context"
+	"sync/atomic"
 	"time"
 
 	"github.com/weft-gpu/weft/internal/backend"
@@ -13,8 +14,14 @@ type event struct {
 	home *freeList[driver.Event]
 }
 
-// spinTime is how long a waiter polls before it sleeps. Waking up costs more than most small kernels take.
-const spinTime = 200 * time.Microsecond
+// A waiter polls for a moment before it sleeps, as waking up costs more than most small kernels take.
+// One waiter at a time may poll for longer, if it cannot be cancelled.
+const (
+	spinTime     = 200 * time.Microsecond
+	longSpinTime = 2 * time.Millisecond
+)
+
+var spinsLong atomic.Bool
 
 func (q *queue) Mark(timed bool) (backend.Event, error) {
 	home := &q.events[0]
@@ -36,7 +43,14 @@ func (q *queue) wait() error { return backend.Drain(q) }
 var sleepers = make(chan struct{}, 16)
 
 func (e *event) Wait(ctx context.Context, finished func()) error {
-	for start := time.Now(); ; {
+	start := time.Now()
+	if ctx.Done() == nil && spinsLong.CompareAndSwap(false, true) {
+		for done, err := false, error(nil); !done && err == nil && time.Since(start) < longSpinTime; {
+			done, err = e.Done()
+		}
+		spinsLong.Store(false)
+	}
+	for {
 		if done, err := e.Done(); done || err != nil || ctx.Err() != nil {
 			if finished(); !done && err == nil {
 				return ctx.Err()

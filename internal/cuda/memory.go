@@ -21,6 +21,9 @@ func (d *Device) Reserve(kind backend.MemoryKind, size int64) (*backend.Memory, 
 	if kind == backend.Pinned {
 		return d.pin(size)
 	}
+	if size > d.properties.Memory { // managed memory could be had, but using it all can hang the GPU
+		return nil, backend.ErrOutOfMemory
+	}
 	alloc := d.context.Alloc
 	if kind == backend.Managed {
 		alloc = d.context.AllocManaged

@@ -97,7 +97,7 @@ func (f *finder) bind(states []frameState, t types.Type, offset int64, given []v
 	default:
 		return states
 	}
-	if slices.ContainsFunc(given, isNil) {
+	if slices.ContainsFunc(given, func(v value) bool { return slices.ContainsFunc(f.origins(v), isNil) }) {
 		extend(Binding{Offset: offset})
 	}
 	return next[:min(len(next), maxChoices)]

@@ -11,7 +11,7 @@ import (
 
 	"github.com/weft-gpu/weft"
 	"github.com/weft-gpu/weft/gpu"
-	"github.com/weft-gpu/weft/internal/backend"
+	"github.com/weft-gpu/weft/internal/bridge"
 	"github.com/weft-gpu/weft/internal/kerneltest"
 	"github.com/weft-gpu/weft/internal/lli"
 )
@@ -42,7 +42,7 @@ func Check(batches []Batch) {
 	inputs := must(strconv.Atoi(os.Args[2]))
 	var dev *weft.Device
 	if os.Args[1] == "lli" {
-		dev = backend.Publish(lli.New(".")).(*weft.Device)
+		dev = bridge.Publish(lli.New(".")).(*weft.Device)
 	} else {
 		dev = must(weft.Default())
 	}

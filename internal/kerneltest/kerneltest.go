@@ -12,7 +12,7 @@ import (
 	"testing"
 
 	"github.com/weft-gpu/weft"
-	"github.com/weft-gpu/weft/internal/backend"
+	"github.com/weft-gpu/weft/internal/bridge"
 	"github.com/weft-gpu/weft/internal/lli"
 	"github.com/weft-gpu/weft/internal/toolkit"
 )
@@ -66,7 +66,7 @@ var lliAvailable = sync.OnceValue(lli.Available)
 func Host(t testing.TB) *weft.Device {
 	t.Helper()
 	Need(t, lliAvailable())
-	return backend.Publish(lli.New(t.TempDir())).(*weft.Device)
+	return bridge.Publish(lli.New(t.TempDir())).(*weft.Device)
 }
 
 // OnDevices runs a test on the simulator, and on a GPU.

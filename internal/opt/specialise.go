@@ -14,6 +14,7 @@ func Specialise(m *ir.Module, facts program.Facts, l program.Launch) {
 	}
 	for _, f := range m.Funcs() {
 		sinkAllocas(f)
+		unrollOverLocals(f)
 		prove(f, kernel)
 		versionLoops(f)
 		prove(f, kernel)

@@ -40,3 +40,83 @@ func (l *loop) constantTrips(test *ir.Value) int64 {
 	}
 	return 0
 }
+
+// maxPeeled is the most instructions that unrolling a loop completely may make.
+const maxPeeled = 8000
+
+// unrollOverLocals unrolls completely the loops with few trips that index a local array, which can then live in
+// registers. Inner loops go first.
+func unrollOverLocals(f *ir.Func) {
+	for range 4 {
+		if !contains(f, indexesLocal) {
+			return
+		}
+		addPreheaders(f)
+		region, trips := map[*ir.Block]int{}, map[*loop]int64{}
+		var chosen []*loop
+		for _, l := range slices.Backward(findLoops(f, f.Dominators())) {
+			for _, b := range l.blocks {
+				if l.natural && l.leaves(b) {
+					trips[l] = max(trips[l], l.constantTrips(b.Args[0]))
+				}
+			}
+			if n := trips[l]; n > 0 && n <= 32 && n*int64(len(slices.Collect(l.values))) <= maxPeeled && f.Size() < fullCaller && l.contains(l.indexesLocalByCounter) &&
+				!slices.ContainsFunc(l.blocks, func(b *ir.Block) bool { return region[b] != 0 }) {
+				for _, b := range l.blocks {
+					region[b] = len(chosen) + 1
+				}
+				chosen = append(chosen, l)
+			}
+		}
+		demote(f, region)
+		for _, l := range chosen {
+			for range trips[l] + 1 { // the last copy only leaves, and then the loop itself is never reached
+				l.peel()
+			}
+		}
+		if clean(f); chosen == nil {
+			return
+		}
+	}
+}
+
+func indexesLocal(v *ir.Value) bool {
+	return v.Op == ir.OpOffset && !v.Args[1].IsConst() && v.Root().Op == ir.OpAlloca
+}
+
+// indexesLocalByCounter reports whether v has an index that is constant once the loops that count it are unrolled.
+func (l *loop) indexesLocalByCounter(v *ir.Value) bool {
+	var counted func(v *ir.Value, depth int) bool
+	counted = func(v *ir.Value, depth int) bool {
+		return v.Op == ir.OpPhi && v.Block == l.header ||
+			v.IsPure() && depth > 0 && slices.ContainsFunc(v.Args, func(a *ir.Value) bool { return counted(a, depth-1) })
+	}
+	return indexesLocal(v) && counted(v.Args[1], 4)
+}
+
+// peel puts a copy of one trip before the loop, whose values must have been demoted.
+func (l *loop) peel() {
+	pre, copier := l.preheader(), ir.NewCopier(l.header.Func)
+	copier.Copy(l.blocks)
+	l.joinExits(copier)
+	head, latch, entry := copier.Blocks[l.header], copier.Blocks[l.latches[0]], l.header.PredIndex(pre)
+	pre.Succs[slices.Index(pre.Succs, l.header)], latch.Succs[slices.Index(latch.Succs, head)] = head, l.header
+	l.header.Preds[entry], head.Preds = latch, []*ir.Block{pre}
+	for i, phi := range head.Phis() {
+		l.header.Values[i].Args[entry], phi.Args = phi.Args[1-entry], phi.Args[entry:entry+1]
+	}
+}
+
+// joinExits makes the blocks after the loop follow its copy too.
+func (l *loop) joinExits(copier *ir.Copier) {
+	for _, b := range l.blocks {
+		for _, s := range b.Succs {
+			if !l.member[s] {
+				for i, a := range s.PhiArgs(b) {
+					s.Values[i].Args = append(s.Values[i].Args, copier.Value(a))
+				}
+				s.Preds = append(s.Preds, copier.Blocks[b])
+			}
+		}
+	}
+}

@@ -196,16 +196,7 @@ func (p *versioning) apply() {
 	fast, entry := copier.Blocks[p.header], f.NewBlock()
 	fast.Preds[fast.PredIndex(pre)] = entry
 	entry.Exit, entry.Succs, entry.Loc = ir.Jump, []*ir.Block{fast}, pre.Loc
-	for _, b := range p.blocks {
-		for _, s := range b.Succs {
-			if !p.member[s] {
-				for i, a := range s.PhiArgs(b) {
-					s.Values[i].Args = append(s.Values[i].Args, copier.Value(a))
-				}
-				s.Preds = append(s.Preds, copier.Blocks[b])
-			}
-		}
-	}
+	p.joinExits(copier)
 	slow := pre.SplitEdge(0)
 	slow.Cold, p.header.Unroll = p.worthIt.Is(1), 1
 	p.guard(pre, entry, slow)

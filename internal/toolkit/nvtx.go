@@ -3,24 +3,27 @@ package toolkit
 import (
 	"log"
 	"os"
+	"slices"
 	"sync"
 	"unsafe"
 
 	"github.com/weft-gpu/weft/internal/native"
 )
 
-// OpenLibrary loads the first of some libraries that the system's loader or the toolkit has.
+// OpenLibrary loads the first of some libraries that the system's loader finds, or that is where a toolkit may be.
 func OpenLibrary(names ...string) (lib *native.Library, err error) {
-	kit, _ := Find()
+	roots := slices.Concat(condaRoots(), systemRoots(), wheelRoots())
+	if kit, err := Find(); err == nil {
+		roots = slices.Insert(roots, 0, kit.Root)
+	}
 	for _, name := range names {
 		if lib, err = native.Open(name); err == nil {
 			return lib, nil
 		}
-		if kit == nil {
-			continue
-		}
-		if found, kitErr := kit.open(Part{patterns: libraryPatterns("*", name, name)}); kitErr == nil {
-			return found, nil
+		for _, root := range roots {
+			if path := (Part{patterns: libraryPatterns("*", name, name)}).in(root); path != "" {
+				return native.Open(path)
+			}
 		}
 	}
 	return nil, err
