@@ -106,6 +106,12 @@ type Properties struct {
 // Properties returns what the device is and what it allows.
 func (d *Device) Properties() Properties { return Properties(*d.properties) }
 
+// Allocated returns the bytes that ordinary buffers, and the copies of host slices, hold on the device now.
+func (d *Device) Allocated() (int64, error) {
+	bytes, err := d.backend.Allocated()
+	return bytes, failure(err, "measuring memory")
+}
+
 // Launch runs a kernel on d, and waits for it.
 func (d *Device) Launch(k *Kernel, g Grid, args ...any) error {
 	if d == nil {

@@ -56,14 +56,14 @@ type kernelKey struct {
 
 // kernel returns an instance of a generic kernel, whose signature must mention all its type parameters.
 // Generated code knows it by its name, so a change to how it is launched needs a new one.
-func kernel(name string, fn any) *weft.Kernel {
+func kernel(name string, fn any, options ...weft.Option) *weft.Kernel {
 	shared.Lock()
 	defer shared.Unlock()
 	key := kernelKey{name, reflect.TypeOf(fn)}
 	if k := shared.kernels[key]; k != nil {
 		return k
 	}
-	k := weft.JIT(fn, settings.Named(name), weft.ZeroShared(false))
+	k := weft.JIT(fn, append(options, settings.Named(name), weft.ZeroShared(false))...)
 	shared.kernels[key] = k
 	return k
 }

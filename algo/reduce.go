@@ -76,7 +76,7 @@ const (
 	groupSize     = 4
 	runSize       = gpu.WarpSize * groupSize
 	runsAtOnce    = 8
-	maxPartials   = reduceThreads * groupSize * runsAtOnce
+	maxPartials   = reduceThreads * groupSize * runsAtOnce // what a block takes in one round
 )
 
 // reduceLevels has each block of the first kernel reduce a stretch of x, and one block of the second their results.
@@ -86,16 +86,15 @@ func reduceLevels[A, R any](c *call, x any, start seed[R], first, rest *weft.Ker
 		c.check(ErrEmpty)
 		return total, c.end()
 	}
-	const unit = runSize * runsAtOnce
-	each := blocksFor(blocksFor(n, maxPartials), maxPartials) * unit // for a warp
-	blocks := blocksFor(n, each*reduceThreads/gpu.WarpSize)
+	rounds := blocksFor(blocksFor(n, maxPartials), maxPartials)
+	blocks := blocksFor(n, rounds*maxPartials)
 	src := input[A](c, x)
 	if blocks == 1 {
-		c.launch(first, weft.Blocks(1).Threads(reduceThreads), f, op, result(c, &total), src, each, start)
+		c.launch(first, weft.Blocks(1).Threads(reduceThreads), f, op, result(c, &total), src, rounds, start)
 	} else {
 		partials := uncleared[R](c, blocks)
-		c.launch(first, weft.Blocks(blocks).Threads(reduceThreads), f, op, partials, src, each, seed[R]{})
-		c.launch(rest, weft.Blocks(1).Threads(reduceThreads), nil, op, result(c, &total), partials, unit, start)
+		c.launch(first, weft.Blocks(blocks).Threads(reduceThreads), f, op, partials, src, rounds, seed[R]{})
+		c.launch(rest, weft.Blocks(1).Threads(reduceThreads), nil, op, result(c, &total), partials, 1, start)
 	}
 	err = c.end()
 	return total, err
@@ -106,26 +105,26 @@ type unused = func()
 
 func itself[T any](_ int, x T) T { return x }
 
-func reduceKernel[T any](t gpu.Thread, _ unused, op func(a, b T) T, dst, src []T, each int, start seed[T]) {
-	reduceBlock(t, dst, src, each, start, itself[T], op)
+func reduceKernel[T any](t gpu.Thread, _ unused, op func(a, b T) T, dst, src []T, rounds int, start seed[T]) {
+	reduceBlock(t, dst, src, rounds, start, itself[T], op)
 }
 
-func mapReduceKernel[A, R any](t gpu.Thread, f func(A) R, op func(a, b R) R, dst []R, src []A, each int, start seed[R]) {
-	reduceBlock(t, dst, src, each, start, func(_ int, x A) R { return f(x) }, op)
+func mapReduceKernel[A, R any](t gpu.Thread, f func(A) R, op func(a, b R) R, dst []R, src []A, rounds int, start seed[R]) {
+	reduceBlock(t, dst, src, rounds, start, func(_ int, x A) R { return f(x) }, op)
 }
 
 func add[T Number | ~complex64 | ~complex128](a, b T) T { return a + b }
 
-func sumKernel[T Number | ~complex64 | ~complex128](t gpu.Thread, _, _ unused, dst, src []T, each int, start seed[T]) {
-	reduceBlock(t, dst, src, each, start, itself[T], add[T])
+func sumKernel[T Number | ~complex64 | ~complex128](t gpu.Thread, _, _ unused, dst, src []T, rounds int, start seed[T]) {
+	reduceBlock(t, dst, src, rounds, start, itself[T], add[T])
 }
 
-func minKernel[T Number](t gpu.Thread, _, _ unused, dst, src []T, each int, start seed[T]) {
-	reduceBlock(t, dst, src, each, start, itself[T], func(a, b T) T { return min(a, b) })
+func minKernel[T Number](t gpu.Thread, _, _ unused, dst, src []T, rounds int, start seed[T]) {
+	reduceBlock(t, dst, src, rounds, start, itself[T], func(a, b T) T { return min(a, b) })
 }
 
-func maxKernel[T Number](t gpu.Thread, _, _ unused, dst, src []T, each int, start seed[T]) {
-	reduceBlock(t, dst, src, each, start, itself[T], func(a, b T) T { return max(a, b) })
+func maxKernel[T Number](t gpu.Thread, _, _ unused, dst, src []T, rounds int, start seed[T]) {
+	reduceBlock(t, dst, src, rounds, start, itself[T], func(a, b T) T { return max(a, b) })
 }
 
 type found[T any] struct {
@@ -151,20 +150,20 @@ func firstGreatest[T Number](a, b found[T]) found[T] {
 	return a
 }
 
-func argMinKernel[T Number](t gpu.Thread, _, _ unused, dst []found[T], src []T, each int, start seed[found[T]]) {
-	reduceBlock(t, dst, src, each, start, at[T], firstLeast[T])
+func argMinKernel[T Number](t gpu.Thread, _, _ unused, dst []found[T], src []T, rounds int, start seed[found[T]]) {
+	reduceBlock(t, dst, src, rounds, start, at[T], firstLeast[T])
 }
 
-func argMaxKernel[T Number](t gpu.Thread, _, _ unused, dst []found[T], src []T, each int, start seed[found[T]]) {
-	reduceBlock(t, dst, src, each, start, at[T], firstGreatest[T])
+func argMaxKernel[T Number](t gpu.Thread, _, _ unused, dst []found[T], src []T, rounds int, start seed[found[T]]) {
+	reduceBlock(t, dst, src, rounds, start, at[T], firstGreatest[T])
 }
 
-func foundMinKernel[T Number](t gpu.Thread, _, _ unused, dst, src []found[T], each int, start seed[found[T]]) {
-	reduceBlock(t, dst, src, each, start, itself[found[T]], firstLeast[T])
+func foundMinKernel[T Number](t gpu.Thread, _, _ unused, dst, src []found[T], rounds int, start seed[found[T]]) {
+	reduceBlock(t, dst, src, rounds, start, itself[found[T]], firstLeast[T])
 }
 
-func foundMaxKernel[T Number](t gpu.Thread, _, _ unused, dst, src []found[T], each int, start seed[found[T]]) {
-	reduceBlock(t, dst, src, each, start, itself[found[T]], firstGreatest[T])
+func foundMaxKernel[T Number](t gpu.Thread, _, _ unused, dst, src []found[T], rounds int, start seed[found[T]]) {
+	reduceBlock(t, dst, src, rounds, start, itself[found[T]], firstGreatest[T])
 }
 
 func (s *seed[T]) include(v T, op func(a, b T) T) {
@@ -202,10 +201,11 @@ func loadRuns[T any](t gpu.Thread, src []T) (groups [runsAtOnce][groupSize]T) {
 // reduceBlock has each warp reduce its stretch of src, and writes the block's result.
 //
 //weft:inline
-func reduceBlock[A, R any](t gpu.Thread, dst []R, src []A, each int, start seed[R], f func(int, A) R, op func(a, b R) R) {
+func reduceBlock[A, R any](t gpu.Thread, dst []R, src []A, rounds int, start seed[R], f func(int, A) R, op func(a, b R) R) {
 	const warps = reduceThreads / gpu.WarpSize
 	results := gpu.Shared[[warps]seed[R]](t)
 	warp, lane := t.ThreadIdx().X/gpu.WarpSize, t.Lane()
+	each := rounds * runsAtOnce * runSize
 	i := (t.BlockIdx().X*warps + warp) * each
 	end := min(i+each, len(src))
 	var total seed[R]

@@ -20,13 +20,14 @@ func scan[T any](name string, dst, src any, start seed[T], op func(a, b T) T) er
 	c := begin(name, dst, src)
 	c.sameLength(length[T](dst), length[T](src))
 	to := output[T](c, dst, false)
-	queueScan(c, kernel("algo.scan", scanKernel[T]), op, to, apart(c, to, input[T](c, src), true), start)
+	queueScan(c, kernel("algo.scan", scanKernel[T], weft.MaxThreads(scanThreads), weft.MinBlocks(scanBlocks)), op, to, apart(c, to, input[T](c, src), true), start)
 	return c.end()
 }
 
 // The scan takes one pass. Each block publishes the result for its own tile, and looks back for those before it.
 const (
 	scanThreads = 256
+	scanBlocks  = 3 // on a multiprocessor
 	scanWarps   = scanThreads / gpu.WarpSize
 	scanTile    = scanWarps * runsAtOnce * runSize
 	maxLookBack = 4 * gpu.WarpSize
@@ -56,9 +57,13 @@ func scanBlock[T any](t gpu.Thread, dst, src []T, start seed[T], board []uint64,
 	if whole {
 		groups = loadRuns(t, src[first:])
 	} else { // what lies past the end only follows the elements that count
+		last := src[len(src)-1]
 		for run := range runsAtOnce {
 			for k := range groupSize {
-				groups[run][k] = src[min(first+run*runSize+lane*groupSize+k, len(src)-1)]
+				if i := first + run*runSize + lane*groupSize + k; i < len(src) {
+					last = src[i]
+				}
+				groups[run][k] = last
 			}
 		}
 	}

@@ -26,6 +26,7 @@ func SortPairs[K Number, V any, X Array[K], Y Array[V]](keys X, values Y) error 
 const (
 	digits      = 256
 	sortThreads = 384
+	sortBlocks  = 2 // on a multiprocessor
 	sortWarps   = sortThreads / gpu.WarpSize
 	keysEach    = 16
 	sortTile    = sortThreads * keysEach
@@ -48,7 +49,7 @@ func sortPairs[K Number, V any](name string, keyArray, valueArray any) error {
 	otherKeys, otherValues, board := uncleared[K](c, n), uncleared[V](c, n), scratch[[digits]uint64](c, tiles)
 	grid := weft.Blocks(tiles).Threads(sortThreads).Shared(sortTile * max(sizeOf[K](), min(sizeOf[V](), maxStaged)))
 	for pass := range passes {
-		c.launch(kernel("algo.sortPass", sortPassKernel[K, V]), grid, pass, otherKeys, keys, otherValues, values, starts, board)
+		c.launch(kernel("algo.sortPass", sortPassKernel[K, V], weft.MaxThreads(sortThreads), weft.MinBlocks(sortBlocks)), grid, pass, otherKeys, keys, otherValues, values, starts, board)
 		keys, otherKeys, values, otherValues = otherKeys, keys, otherValues, values
 	}
 	if passes%2 == 1 && c.err == nil {
@@ -161,7 +162,9 @@ func loadTile[T any](t gpu.Thread, tile []T) (own [keysEach]T) {
 		return own
 	}
 	for j := range keysEach {
-		own[j] = tile[min(first+j*gpu.WarpSize, len(tile)-1)]
+		if i := first + j*gpu.WarpSize; i < len(tile) {
+			own[j] = tile[i]
+		}
 	}
 	return own
 }
@@ -214,9 +217,7 @@ func sortPassKernel[K Number, V any](t gpu.Thread, pass int, dst, src []K, dstVa
 
 	tile := gpu.DynamicShared[K](t)[:sortTile]
 	for j := range keysEach {
-		places[j] += warpCounts[digitAt(j, keys[j])]
-	}
-	for j := range keysEach {
+		places[j] = min(places[j]+warpCounts[digitAt(j, keys[j])], sortTile-1) // which changes nothing, but spares the checks
 		tile[places[j]] = keys[j]
 	}
 	if thread < digits {
@@ -227,24 +228,31 @@ func sortPassKernel[K Number, V any](t gpu.Thread, pass int, dst, src []K, dstVa
 	t.Sync()
 
 	var sortedDigits [keysEach]uint8
-	for j := range keysEach {
-		if i := j*sortThreads + thread; i < size {
-			sortedDigits[j] = uint8(digitOf(tile[i], pass))
-			dst[shifts[sortedDigits[j]]+i] = tile[i]
+	if size == sortTile {
+		for j := range keysEach {
+			keys[j] = tile[j*sortThreads+thread]
+			sortedDigits[j] = uint8(digitOf(keys[j], pass))
+		}
+		storeTile(t, dst, &keys, &sortedDigits, shifts)
+	} else {
+		for i := thread; i < size; i += sortThreads {
+			dst[shifts[digitOf(tile[i], pass)]+i] = tile[i]
 		}
 	}
 	if sizeOf[V]() == 0 {
 		return
 	}
-	if sizeOf[V]() > maxStaged {
+	if sizeOf[V]() > maxStaged || size < sortTile {
+		own := first + thread/gpu.WarpSize*gpu.WarpSize*keysEach + lane
 		for j := range keysEach {
-			if i := thread/gpu.WarpSize*gpu.WarpSize*keysEach + lane + j*gpu.WarpSize; i < size {
-				dstValues[shifts[digitAt(j, keys[j])]+int(places[j])] = srcValues[first+i]
+			if own+j*gpu.WarpSize >= first+size {
+				break
 			}
+			dstValues[shifts[digitOf(tile[places[j]], pass)]+int(places[j])] = srcValues[own+j*gpu.WarpSize]
 		}
 		return
 	}
-	values := loadTile(t, srcValues[first:])
+	values := loadTile(t, srcValues[first:][:sortTile])
 	valueTile := unsafe.Slice((*V)(unsafe.Pointer(&tile[0])), sortTile)
 	t.Sync()
 	for j := range keysEach {
@@ -252,8 +260,23 @@ func sortPassKernel[K Number, V any](t gpu.Thread, pass int, dst, src []K, dstVa
 	}
 	t.Sync()
 	for j := range keysEach {
-		if i := j*sortThreads + thread; i < size {
-			dstValues[shifts[sortedDigits[j]]+i] = valueTile[i]
+		values[j] = valueTile[j*sortThreads+thread]
+	}
+	storeTile(t, dstValues, &values, &sortedDigits, shifts)
+}
+
+// storeTile writes a thread's elements of a whole, sorted tile. It finds four places at a time, which then share
+// their bounds check.
+//
+//weft:inline
+func storeTile[T any](t gpu.Thread, dst []T, own *[keysEach]T, ownDigits *[keysEach]uint8, shifts *[digits]int) {
+	for group := range keysEach / 4 {
+		var places [4]int
+		for k := range places {
+			places[k] = shifts[ownDigits[4*group+k]] + (4*group+k)*sortThreads + t.ThreadIdx().X
+		}
+		for k := range places {
+			dst[places[k]] = own[4*group+k]
 		}
 	}
 }

@@ -1,5 +1,5 @@
 // Command bench runs the kernel benchmark in CUDA C++, numba-cuda and Weft, compares their checksums,
-// and prints each side's time over CUDA C++'s. It also measures launches, compiling, copies and the simulator.
+// and prints each side's time over CUDA C++'s. It also measures launches, compiling, copies, the simulator and package algo.
 // It needs a GPU, nvcc, and python3 with numba-cuda.
 package main
 
@@ -18,7 +18,7 @@ import (
 
 var (
 	withNumba = flag.Bool("numba", true, "run the numba-cuda side")
-	parts     = flag.String("parts", "kernels,host", "what to measure, with commas")
+	parts     = flag.String("parts", "kernels,host,algo", "what to measure, with commas")
 	chart     = flag.String("chart", "", "write the kernels' ratios to this SVG `file`")
 )
 
@@ -56,7 +56,7 @@ func run() error {
 	defer os.RemoveAll(scratch)
 	b := &bench{dir, scratch}
 	for part := range strings.SplitSeq(*parts, ",") {
-		measure := map[string]func() error{"kernels": b.kernels, "host": b.host}[part]
+		measure := map[string]func() error{"kernels": b.kernels, "host": b.host, "algo": b.algo}[part]
 		if measure == nil {
 			return fmt.Errorf("-parts has %q, which is no part", part)
 		}
@@ -93,18 +93,9 @@ func (b *bench) kernels() error {
 	if *withNumba {
 		commands = append(commands, []string{"numba-cuda", "python3", filepath.Join(b.dir, "peers", "kernels_numba.py")})
 	}
-	var sides []side
-	for _, command := range commands {
-		log.Printf("running %s", command[0])
-		text, err := output(command[1], command[2:]...)
-		if err != nil {
-			return err
-		}
-		results, err := parse(text)
-		if err != nil {
-			return fmt.Errorf("%s: %w", command[0], err)
-		}
-		sides = append(sides, side{command[0], results})
+	sides, err := runSides(commands)
+	if err != nil {
+		return err
 	}
 	table, err := compare(sides)
 	forms, formsErr := compareForms(sides[1].results)
@@ -113,6 +104,38 @@ func (b *bench) kernels() error {
 		err = os.WriteFile(*chart, []byte(drawChart(sides)), 0o644)
 	}
 	return err
+}
+
+func (b *bench) algo() error {
+	native, nativeErr := b.peer("algo", "-std=c++17")
+	weft, weftErr := b.own("algo")
+	if err := errors.Join(nativeErr, weftErr); err != nil {
+		return err
+	}
+	sides, err := runSides([][]string{{"A device copy, or CUB", native}, {"Weft", weft}})
+	if err != nil {
+		return err
+	}
+	table, err := compare(sides)
+	fmt.Print(table)
+	return err
+}
+
+// runSides runs commands, each after the name of its side.
+func runSides(commands [][]string) (sides []side, err error) {
+	for _, command := range commands {
+		log.Printf("running %s", command[0])
+		text, err := output(command[1], command[2:]...)
+		if err != nil {
+			return nil, err
+		}
+		results, err := parse(text)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", command[0], err)
+		}
+		sides = append(sides, side{command[0], results})
+	}
+	return sides, nil
 }
 
 // compareForms returns a table of the times of results such as "stencil/view" over that of "stencil".

@@ -9,7 +9,6 @@ import (
 
 	"golang.org/x/tools/go/ssa"
 
-	"github.com/weft-gpu/weft/internal/compile"
 	"github.com/weft-gpu/weft/internal/discover"
 	"github.com/weft-gpu/weft/internal/lower"
 	"github.com/weft-gpu/weft/internal/source"
@@ -19,7 +18,7 @@ func checkLaunch(launch discover.Launch) string {
 	if !lower.IsKernel(launch.Kernel.Signature) {
 		return ""
 	}
-	name, params := compile.ShortName(launch.Kernel), slices.Collect(launch.Kernel.Signature.Params().Variables())[1:]
+	name, params := launch.Kernel.Name(), slices.Collect(launch.Kernel.Signature.Params().Variables())[1:]
 	if len(params) != len(launch.Args) {
 		return fmt.Sprintf("%s takes %d arguments after the thread, and %d are given", name, len(params), len(launch.Args))
 	}

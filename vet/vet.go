@@ -80,14 +80,14 @@ func (r reporter) report(message string, places ...token.Position) {
 
 func (r reporter) checkKernel(found *discover.Findings, in *discover.Instance) {
 	if !lower.IsKernel(in.Signature) {
-		r.report(in.Name()+" is not a kernel: it must take a gpu.Thread first, and have no results", in.Pos)
+		r.report(in.Function.Name()+" is not a kernel: it must take a gpu.Thread first, and have no results", in.Pos)
 		return
 	}
 	_, err := found.Analyse(in)
 	refused, ok := errors.AsType[*lower.Refused](err)
 	if !ok {
 		if err != nil && !errors.Is(err, fs.ErrNotExist) { // a path of Link counts from where the program runs
-			r.report(fmt.Sprintf("cannot compile %s: %v", in.Name(), err), in.Pos)
+			r.report(fmt.Sprintf("cannot compile %s: %v", in.Function.Name(), err), in.Pos)
 		}
 		return
 	}
@@ -96,6 +96,6 @@ func (r reporter) checkKernel(found *discover.Findings, in *discover.Instance) {
 		for _, f := range p.Chain {
 			places = append(places, token.Position{Filename: f.File, Line: f.Line})
 		}
-		r.report(strings.TrimSuffix(fmt.Sprintf("in kernel %s: %s; %s", in.Name(), p.Reason, p.Advice), "; "), append(places, in.Pos)...)
+		r.report(strings.TrimSuffix(fmt.Sprintf("in kernel %s: %s; %s", in.Function.Name(), p.Reason, p.Advice), "; "), append(places, in.Pos)...)
 	}
 }

@@ -46,6 +46,8 @@ func draw(t gpu.Thread, width, height, steps int, pix []uint8) {
 	copy(pix[4*(at.Y*width+at.X):], colour[:])
 }
 
+//go:generate go run github.com/weft-gpu/weft/cmd/weft gen
+
 var drawKernel = weft.JIT(draw)
 
 func main() {

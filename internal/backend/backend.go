@@ -33,6 +33,8 @@ type Device interface {
 	Open(handle []byte, bytes int64) (*Memory, error)
 	// WrapQueue returns a queue for a stream of CUDA that others own.
 	WrapQueue(stream uintptr) (Queue, error)
+	// Allocated returns the bytes that are in use from the pool.
+	Allocated() (int64, error)
 	Profile(on bool) error
 }
 

@@ -79,6 +79,9 @@ func (u *Unit) link(kit *toolkit.Toolkit, inputs []toolkit.Input, arch string, m
 		flags = append(flags, fmt.Sprint("-maxrregcount=", maxRegisters))
 	}
 	image, log, err := kit.Link(inputs, append(flags, more...))
+	if err != nil && strings.Contains(err.Error(), "(C7600) Register allocation failed") { // a fault of its optimiser, with many predicates
+		image, log, err = kit.Link(inputs, slices.Concat(flags, more, []string{"-Xptxas=-O0"}))
+	}
 	return image, log, u.explainLink(err)
 }
 

@@ -1,6 +1,7 @@
 package cuda
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -70,4 +71,12 @@ func (d *Device) Open(handle []byte, _ int64) (*backend.Memory, error) {
 		return nil, fmt.Errorf("%w; the buffer must belong to another process, and not be freed", err)
 	}
 	return &backend.Memory{Address: backend.Ptr(p), Release: func() error { return d.context.CloseImport(p) }}, nil
+}
+
+// Allocated implements [backend.Device].
+func (d *Device) Allocated() (int64, error) {
+	if err := d.start(); err != nil || d.pool == 0 {
+		return 0, cmp.Or(err, errors.ErrUnsupported)
+	}
+	return d.context.InUse(d.pool)
 }

@@ -11,6 +11,7 @@ var (
 	cuMemAlloc              = bind("cuMemAlloc_v2")
 	cuMemFree               = bind("cuMemFree_v2")
 	cuMemPoolCreate         = bind("cuMemPoolCreate")
+	cuMemPoolGetAttribute   = bind("cuMemPoolGetAttribute")
 	cuMemPoolSetAttribute   = bind("cuMemPoolSetAttribute")
 	cuMemAllocFromPoolAsync = bind("cuMemAllocFromPoolAsync")
 	cuMemFreeAsync          = bind("cuMemFreeAsync")
@@ -55,6 +56,13 @@ func (c *Context) NewPool(keep uint64) (pool Pool, err error) {
 		return 0, err
 	}
 	return pool, c.call(cuMemPoolSetAttribute, uintptr(pool), releaseThreshold, uintptr(unsafe.Pointer(&keep)))
+}
+
+// InUse returns the bytes that a pool has handed out.
+func (c *Context) InUse(pool Pool) (bytes int64, err error) {
+	const usedNow = 7
+	err = c.call(cuMemPoolGetAttribute, uintptr(pool), usedNow, uintptr(unsafe.Pointer(&bytes)))
+	return bytes, err
 }
 
 // Alloc returns memory that the stream's later work may use.

@@ -29,14 +29,21 @@ func raiseAlignment(f *ir.Func) {
 		case ir.OpOffset:
 			promised, _ := v.Aux.(ir.Aligned)
 			n = max(int64(promised), min(multiple(v.Args[0]), multiple(v.Args[1])*lowestBit(v.Int)))
-		case ir.OpPhi: // a stepped pointer
-			if v.Type == ir.Ptr && len(v.Args) == 2 {
-				known[v] = 1
-				for i, next := range v.Args {
-					if next.Op == ir.OpOffset && next.Args[0] == v {
-						n = min(multiple(v.Args[1-i]), multiple(next.Args[1])*lowestBit(next.Int))
-					}
+		case ir.OpPhi: // a stepped pointer or counter
+			known[v] = 1
+			for i, next := range v.Args {
+				if len(v.Args) != 2 || len(next.Args) != 2 || next.Args[0] != v {
+					continue
 				}
+				if next.Op == ir.OpOffset {
+					n = min(multiple(v.Args[1-i]), multiple(next.Args[1])*lowestBit(next.Int))
+				} else if next.Op == ir.OpAdd {
+					n = min(multiple(v.Args[1-i]), multiple(next.Args[1]))
+				}
+			}
+		case ir.OpShl:
+			if n = multiple(v.Args[0]); v.Args[1].IsConst() {
+				n <<= min(v.Args[1].Int, 4)
 			}
 		case ir.OpAdd, ir.OpSub:
 			n = min(multiple(v.Args[0]), multiple(v.Args[1]))

@@ -67,3 +67,10 @@ func (d *Device) Reserve(kind backend.MemoryKind, size int64) (*backend.Memory, 
 	p, host, err := d.alloc(size)
 	return &backend.Memory{Address: p, Host: host, Release: func() error { d.free(p); return nil }}, err
 }
+
+// Allocated implements [backend.Device].
+func (d *Device) Allocated() (int64, error) {
+	d.mutex.Lock()
+	defer d.mutex.Unlock()
+	return d.used, nil
+}

@@ -34,6 +34,12 @@ func launch(t *testing.T, barrier bool, threads int) {
 	}
 }
 
+func TestSource(t *testing.T) {
+	if _, err := weft.Inspect(mirror); err != nil {
+		t.Fatal(err)
+	}
+}
+
 func TestRight(t *testing.T) { launch(t, true, 1024) }
 func TestSmall(t *testing.T) { launch(t, false, 64) }
 func TestLarge(t *testing.T) { launch(t, false, 1024) }
@@ -53,7 +59,7 @@ func TestMissingBarrierIsARace(t *testing.T) {
 	m := newModule(t, map[string]string{"app_test.go": racingTest})
 	m.env = append(m.env, "CGO_ENABLED=1")
 	m.want("", "go", "test", "-race", "-c", "-o", "app")
-	m.want("PASS", "./app", "-test.run=Right")
+	m.want("PASS", "./app", "-test.run=Right|Source")
 	for _, test := range []string{"Small", "Large"} {
 		m.wantFailure([]string{"./app", "-test.run=" + test}, "DATA RACE", "app_test.go:12", "app_test.go:16")
 	}

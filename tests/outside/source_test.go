@@ -115,6 +115,8 @@ func TestBuildModes(t *testing.T) {
 			t.Errorf("with %s:\n%s", flags, out)
 		}
 	}
+	m.write("../go.work", "go 1.26.0\n\nuse \"./mon projet é\"\n")
+	m.wantIn(filepath.Dir(m.dir), same, "env", "-u", "GOWORK", "go", "run", "example.com/app")
 	m.want("", "go", "mod", "vendor")
 	m.want(same, "go", "run", "-mod=vendor", ".")
 }

@@ -30,6 +30,11 @@ func main() {
 	if len(os.Args) > 1 {
 		offset, options = 1<<28, append(options, weft.BoundsChecks(false))
 	}
+	dev, err := weft.Default()
+	if err != nil || dev.StartProfiler() != nil {
+		log.Fatal(err)
+	}
+	defer weft.Range("scaling")()
 	if err := weft.JIT(scale, options...).Launch(weft.Blocks(1).Threads(32), offset, make([]float32, 77)); err != nil {
 		log.Fatal(err)
 	}
@@ -53,6 +58,10 @@ func TestNVIDIAsTools(t *testing.T) {
 			WantText(m, out, "Invalid __global__ read", "main.go:14")
 		},
 		"ncu": func(m *module) {
+			for name, shown := range map[string]string{"scaling": "main_scale", "other": "!main_scale"} {
+				out, _ := m.try(m.dir, "ncu", "--clock-control=none", "--section=LaunchStats", "--profile-from-start=off", "--nvtx", "--nvtx-include="+name, "./app")
+				WantText(m, out, shown)
+			}
 			out, _ := m.try(m.dir, "ncu", "--clock-control=none", "--section=SourceCounters", "--page=source", "--print-source=cuda,sass", "--import-source=yes", "./app")
 			m.Logf("%.3000s", out)
 			WantText(m, out, "main.go", "x[i] *= factor")

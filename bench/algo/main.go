@@ -1,0 +1,72 @@
+// Command algo is the Go side of the library's benchmark, and follows ../peers/algo.cu. For each algorithm it prints
+// the name, the milliseconds until the host has waited for it, and a checksum.
+package main
+
+import (
+	"errors"
+	"fmt"
+	"log"
+	"slices"
+	"time"
+
+	"github.com/weft-gpu/weft"
+	"github.com/weft-gpu/weft/algo"
+)
+
+const n = 1 << 28
+
+func mix(i uint32) uint32 {
+	i *= 2654435761
+	i ^= i >> 15
+	i *= 2246822519
+	return i ^ i>>13
+}
+
+func main() {
+	log.SetFlags(0)
+	dev, host := must(weft.Default()), make([]uint32, n)
+	for i := range host {
+		host[i] = mix(uint32(i))
+	}
+	x, y, values := must(weft.Upload(dev, host)), must(weft.Alloc[uint32](dev, n)), must(weft.Alloc[uint32](dev, n))
+	checksum := func(b *weft.Buffer[uint32]) (sum uint32) {
+		check(b.CopyTo(host))
+		for i, v := range host {
+			sum += v * uint32(i%7+1)
+		}
+		return sum
+	}
+	nothing, add := func() {}, func(a, b uint32) uint32 { return a + b }
+	unsort := func() { check(errors.Join(y.CopyFromBuffer(x), algo.Map(values, mix, x))) }
+	var sum uint32
+
+	fmt.Println("map", median(nothing, func() error { return algo.Map(y, func(v uint32) uint32 { return 3*v + 1 }, x) }), checksum(y))
+	elapsed := median(nothing, func() (err error) { sum, err = algo.Reduce(x, 0, add); return err })
+	fmt.Println("reduce", elapsed, sum)
+	fmt.Println("scan", median(nothing, func() error { return algo.InclusiveScan(y, x, add) }), checksum(y))
+	fmt.Println("sort", median(unsort, func() error { return algo.Sort[uint32](y) }), checksum(y))
+	fmt.Println("sort_pairs", median(unsort, func() error { return algo.SortPairs[uint32, uint32](y, values) }), checksum(values))
+}
+
+func median(before func(), work func() error) float64 {
+	times := make([]time.Duration, 31)
+	for i := range times {
+		before()
+		start := time.Now()
+		check(work())
+		times[i] = time.Since(start)
+	}
+	slices.Sort(times)
+	return times[len(times)/2].Seconds() * 1000
+}
+
+func check(err error) {
+	if err != nil {
+		log.Fatal(err)
+	}
+}
+
+func must[T any](v T, err error) T {
+	check(err)
+	return v
+}

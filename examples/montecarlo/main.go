@@ -1,0 +1,87 @@
+// Command montecarlo prices a European call option by simulation, beside the formula of Black and Scholes.
+package main
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"log"
+	"math"
+	"time"
+
+	"github.com/weft-gpu/weft"
+	"github.com/weft-gpu/weft/algo"
+	"github.com/weft-gpu/weft/gpu"
+	"github.com/weft-gpu/weft/gpu/rand"
+)
+
+type option struct{ spot, strike, rate, volatility, years float64 }
+
+// moments is the sum of some payoffs, and of their squares.
+type moments struct{ sum, squares float64 }
+
+func add(a, b moments) moments { return moments{a.sum + b.sum, a.squares + b.squares} }
+
+func simulate(t gpu.Thread, o option, seed uint64, first, paths int, results []moments) {
+	i := t.Global().X
+	random := rand.NewPhilox(seed, uint64(first+i))
+	var own moments
+	for range t.Stride(paths) {
+		end := o.spot * math.Exp((o.rate-o.volatility*o.volatility/2)*o.years+o.volatility*math.Sqrt(o.years)*random.NormFloat64())
+		payoff := max(end-o.strike, 0) * math.Exp(-o.rate*o.years)
+		own = add(own, moments{payoff, payoff * payoff})
+	}
+	results[i] = own
+}
+
+var simulateKernel = weft.JIT(simulate)
+
+func (o option) exact() float64 {
+	normal := func(x float64) float64 { return math.Erfc(-x/math.Sqrt2) / 2 }
+	spread := o.volatility * math.Sqrt(o.years)
+	d := (math.Log(o.spot/o.strike)+o.rate*o.years)/spread + spread/2
+	return o.spot*normal(d) - o.strike*math.Exp(-o.rate*o.years)*normal(d-spread)
+}
+
+// estimate returns the price and its standard error.
+func (o option) estimate(seed uint64, paths int) (price, deviation float64, err error) {
+	const threads, batch = 1 << 16, 1 << 24
+	if !(min(o.spot, o.strike, o.volatility, o.years) > 0) || paths < 2 {
+		return 0, 0, errors.New("spot, strike, volatility and years must be positive, and paths at least 2")
+	}
+	results, total, shown := make([]moments, threads), moments{}, time.Now()
+	for done := 0; done < paths; done += batch {
+		if err := simulateKernel.Launch(weft.Over(threads), o, seed, done, min(batch, paths-done), results); err != nil {
+			return 0, 0, err
+		}
+		if total, err = algo.Reduce(results, total, add); err != nil {
+			return 0, 0, err
+		}
+		if time.Since(shown) > time.Second {
+			log.Printf("%d of %d paths", min(done+batch, paths), paths)
+			shown = time.Now()
+		}
+	}
+	n := float64(paths)
+	return total.sum / n, math.Sqrt((total.squares - total.sum*total.sum/n) / (n - 1) / n), nil
+}
+
+func main() {
+	var o option
+	flag.Float64Var(&o.spot, "spot", 100, "the price today")
+	flag.Float64Var(&o.strike, "strike", 105, "the price at which the option buys")
+	flag.Float64Var(&o.rate, "rate", 0.03, "the interest for a year, compounded continuously")
+	flag.Float64Var(&o.volatility, "volatility", 0.2, "the volatility for a year")
+	flag.Float64Var(&o.years, "years", 1, "the time to expiry")
+	paths, seed := flag.Int("paths", 4_000_000, "how many futures to draw"), flag.Uint64("seed", 1, "the seed")
+	flag.Parse()
+	log.SetFlags(0)
+	price, deviation, err := o.estimate(*seed, *paths)
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Printf("simulated    %.4f ± %.4f (95%%)\nclosed form  %.4f\n", price, 1.96*deviation, o.exact())
+	if !(math.Abs(price-o.exact()) <= 5*deviation+1e-4) {
+		log.Fatal("the two are more than five standard errors apart; rare payoffs need more paths")
+	}
+}

@@ -1,0 +1,71 @@
+package outside_test
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"testing"
+
+	. "github.com/weft-gpu/weft/internal/kerneltest"
+	"github.com/weft-gpu/weft/internal/toolkit"
+)
+
+const cachingMain = `package main
+
+import (
+	"fmt"
+	"log"
+	"os"
+
+	"github.com/weft-gpu/weft"
+	"github.com/weft-gpu/weft/gpu"
+)
+
+//weft:extern linked linked.cu
+func linked() int32 { return 0 }
+
+func callee() int32 { return 100 }
+
+func main() {
+	dev, _ := weft.Default()
+	kernel := weft.JIT(func(_ gpu.Thread, x *int32) { *x = callee() + linked() }, weft.Debug(len(os.Args) > 1))
+	var x int32
+	if err := dev.Launch(kernel, weft.Blocks(1).Threads(1), &x); err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println("got", x)
+}
+`
+
+func TestCacheNeverServesOldCode(t *testing.T) {
+	GPU(t)
+	m := newModule(t, map[string]string{"main.go": cachingMain, "value.h": "#define VALUE 10", "linked.cu": "#include <value.h>\nextern \"C\" __device__ int linked() { return VALUE + 1; }"})
+	store := t.TempDir()
+	m.env = append(m.env, "WEFT_CACHE="+store)
+	withoutSource := []string{"env", "WEFT_SOURCE=/nowhere", "./app"}
+	m.want("", "go", "build", "-o", "app")
+	m.wantFailure(withoutSource, "source is missing")
+	m.want("got 111", "./app")
+	m.want("got 111", withoutSource...)
+	m.wantFailure(append(withoutSource, "another option"), "source is missing")
+	m.edit("linked.cu", "+ 1", "+ 2")
+	m.want("got 112", "./app")
+	m.edit("value.h", "10", "20")
+	m.want("got 122", "./app")
+	m.edit("main.go", "100", "200")
+	m.want("got 222", "go", "run", ".")
+	m.want("", "go", "build", "-o", "app")
+	m.want("got 222", "./app")
+
+	other := filepath.Join(t.TempDir(), "toolkit") // the same but for one file
+	kit := Must(toolkit.Find())(t)
+	m.want("", "cp", "-rs", Must(filepath.EvalSymlinks(kit.Root))(t), other)
+	m.want("", "cp", "--remove-destination", Must(kit.Path(toolkit.Libdevice))(t), filepath.Join(other, "nvvm/libdevice"))
+	m.wantFailure(slices.Insert(slices.Clone(withoutSource), 1, "CUDA_HOME="+other), "source is missing")
+
+	for _, entry := range Must(os.ReadDir(store))(t) {
+		OK(t, os.Truncate(filepath.Join(store, entry.Name()), 100))
+	}
+	m.want("got 222", "./app")
+	m.want("got 222", withoutSource...)
+}

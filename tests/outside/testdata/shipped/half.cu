@@ -1,0 +1,2 @@
+#include "half.h"
+extern "C" __device__ float halve(float x) { return HALF * x; }
