@@ -24,9 +24,9 @@ type allocation struct {
 	stack    []uintptr   // of its maker, if leaks are reported
 	exposed  atomic.Bool // the program may use it without the buffer
 
+	state atomic.Int64 // counts the calls that are using it now, and has freedBit
+
 	mutex   sync.Mutex
-	calls   int // that are using it now
-	freed   bool
 	streams []streamUse
 }
 
@@ -75,29 +75,33 @@ func (d *Device) retrying(size int64, allocate func() error) error {
 	}
 	return err
 }
+
+const freedBit = 1 << 62
+
 func (a *allocation) acquire() error {
-	a.mutex.Lock()
-	defer a.mutex.Unlock()
-	if a.freed {
-		return ErrFreed
+	for {
+		state := a.state.Load()
+		if state&freedBit != 0 {
+			return ErrFreed
+		}
+		if a.state.CompareAndSwap(state, state+1) {
+			return nil
+		}
 	}
-	a.calls++
-	return nil
 }
 
 func (a *allocation) release() {
-	a.mutex.Lock()
-	a.calls--
-	last := a.freed && a.calls == 0
-	a.mutex.Unlock()
-	if last {
+	if a.state.Add(-1) == freedBit {
 		a.giveBackSoon()
 	}
 }
-
 func (a *allocation) queuedOn(use streamUse) {
 	a.mutex.Lock()
 	defer a.mutex.Unlock()
+	if len(a.streams) == 1 && a.streams[0].stream == use.stream {
+		a.streams[0].number = use.number
+		return
+	}
 	a.streams = append(slices.DeleteFunc(a.streams, func(u streamUse) bool { return u.stream == use.stream || u.done() }), use)
 }
 
@@ -119,17 +123,12 @@ func (a *allocation) orderAfterStreams(q backend.Queue) error {
 }
 
 func (a *allocation) free() error {
-	a.mutex.Lock()
-	wasFreed, inUse := a.freed, a.calls > 0
-	a.freed = true
-	a.mutex.Unlock()
-	if !wasFreed {
-		a.untrack()
-	}
-	switch {
-	case wasFreed:
+	before := a.state.Or(freedBit)
+	if before&freedBit != 0 {
 		return ErrFreed
-	case inUse: // the last call releases it
+	}
+	switch a.untrack(); {
+	case before > 0: // the last call releases it
 	case len(a.pending()) > 0:
 		a.giveBackSoon()
 	default:

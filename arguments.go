@@ -49,29 +49,79 @@ func within(path string, err error) *argumentError {
 	return &argumentError{path: path, error: err}
 }
 
-// bind lays out args for the given parameters. The caller must call release, whatever the result.
-func (a *arguments) bind(params []reflect.Type, args []any) error {
-	var size int64
-	for _, t := range params {
-		size += backend.FrameSize(t)
+// parameter is what a launch would otherwise ask reflect each time.
+type parameter struct {
+	reflect.Type
+	offset int64
+	plain  bool
+	elem   reflect.Type // if it is a slice of plain data
+	size   int64        // of that
+}
+
+// layOut returns the parameters of a kernel after the thread, and the size of their frame.
+func layOut(kernel reflect.Type) (params []parameter, size int64) {
+	for _, t := range slices.Collect(kernel.Ins())[1:] {
+		p := parameter{Type: t, offset: size, plain: notPlain(t) == nil}
+		if t.Kind() == reflect.Slice && notPlain(t.Elem()) == nil {
+			p.elem, p.size = t.Elem(), int64(t.Elem().Size())
+		}
+		params, size = append(params, p), size+backend.FrameSize(t)
 	}
+	return params, size
+}
+
+// bind lays out args for the given parameters. The caller must call release, whatever the result.
+func (a *arguments) bind(params []parameter, size int64, args []any) error {
 	a.frame = append(a.frame[:0], make([]byte, size)...)
-	var offset int64
-	for i, t := range params {
+	for i := range params {
 		first := len(a.regions)
-		if err := a.put(t, offset, reflect.ValueOf(args[i])); err != nil {
-			bad := within("", err)
-			bad.param = i
-			return bad
+		if p := &params[i]; !a.putCommon(p, args[i]) {
+			if err := a.put(p.Type, p.offset, reflect.ValueOf(args[i])); err != nil {
+				bad := within("", err)
+				bad.param = i
+				return bad
+			}
 		}
 		for k := range a.regions[first:] {
 			a.regions[first+k].param = i
 		}
-		offset += backend.FrameSize(t)
 	}
 	return nil
 }
 
+// putCommon is a quick [arguments.put] for the usual arguments. It reports whether arg is one.
+func (a *arguments) putCommon(p *parameter, arg any) bool {
+	if buffer, ok := arg.(AnyBuffer); ok {
+		s := buffer.untyped()
+		if p.elem != buffer.elem() || s == nil || int64(s.length)*p.size == 0 || s.acquire() != nil {
+			return false
+		}
+		a.uses = append(a.uses, s.memory)
+		a.regions = append(a.regions, region{offset: p.offset, memory: s.memory, address: uint64(s.address()), size: int64(s.length) * p.size})
+		*(*[3]uint64)(unsafe.Pointer(&a.frame[p.offset])) = [3]uint64{uint64(s.address()), uint64(s.length), uint64(s.length)}
+		return true
+	}
+	if !p.plain || p.offset >= int64(len(a.frame)) {
+		return false
+	}
+	switch to := unsafe.Pointer(&a.frame[p.offset]); x := arg.(type) {
+	case int:
+		return putNumber[int](p, to, x) || putNumber[float32](p, to, x) || putNumber[float64](p, to, x)
+	case float64:
+		return putNumber[float64](p, to, x) || math.Abs(x) <= math.MaxFloat32 && putNumber[float32](p, to, x)
+	case float32:
+		return putNumber[float32](p, to, x)
+	}
+	return false
+}
+
+func putNumber[To, From int | float32 | float64](p *parameter, to unsafe.Pointer, x From) bool {
+	if p.Type != reflect.TypeFor[To]() {
+		return false
+	}
+	*(*To)(to) = To(x)
+	return true
+}
 func (a *arguments) release() {
 	for _, memory := range a.uses {
 		memory.release()

@@ -111,7 +111,7 @@ func (g *Grid) shape(l *backend.Launch, device *backend.Properties, maxThreads i
 		if high, low := bits.Mul64(threads, uint64(n)); high == 0 {
 			threads = low
 		}
-		if !g.inBlocks && l.Grid[axis] > 0 {
+		if !g.inBlocks && l.Grid[axis] > 0 && n > 1 {
 			l.Grid[axis] = (l.Grid[axis]-1)/n + 1
 		}
 	}
@@ -121,7 +121,7 @@ func (g *Grid) shape(l *backend.Launch, device *backend.Properties, maxThreads i
 	if maxThreads > 0 && threads > uint64(maxThreads) {
 		return fmt.Errorf("a block has %d threads, and the kernel's MaxThreads is %d", threads, maxThreads)
 	}
-	for axis, name := range "XYZ" {
+	for axis, name := range [...]rune{'X', 'Y', 'Z'} {
 		if l.Block[axis] > device.MaxBlock[axis] {
 			return fmt.Errorf("a block has %d threads along %c, and the device's limit is %d", l.Block[axis], name, device.MaxBlock[axis])
 		}

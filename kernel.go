@@ -18,12 +18,15 @@ import (
 
 // Kernel is a function that can be launched. Its methods are safe for concurrent use.
 type Kernel struct {
-	fn      reflect.Value
-	name    string
-	params  []reflect.Type // after the thread
-	options func() (*options, error)
+	fn        reflect.Value
+	name      string
+	params    []parameter // after the thread
+	frameSize int64
+	options   func() (*options, error)
 
 	tracingPaused atomic.Bool
+
+	only atomic.Pointer[instance] // if the kernel has no func or interface parameter, once it is accepted
 
 	mutex     sync.RWMutex
 	instances map[string]*instance // by the key of their arguments
@@ -48,7 +51,7 @@ func newKernel(fn any, opts []Option) *Kernel {
 		k.name = shortName(runtime.FuncForPC(k.fn.Pointer()).Name())
 	}
 	if checkKernel(k.fn) == nil {
-		k.params = slices.Collect(k.fn.Type().Ins())[1:]
+		k.params, k.frameSize = layOut(k.fn.Type())
 	}
 	return k
 }
@@ -163,7 +166,7 @@ func (k *Kernel) bind(a *arguments, args []any) error {
 	if len(args) != len(k.params) {
 		return argumentCount(len(args))
 	}
-	return a.bind(k.params, args)
+	return a.bind(k.params, k.frameSize, args)
 }
 
 // failure is the package's failure, with the names of parameters. Those need the source, so they are found only now.
@@ -175,7 +178,7 @@ func (k *Kernel) failure(err error, doing string) error {
 		names := k.paramNames()
 		var list []string
 		for i, t := range k.params {
-			list = append(list, fmt.Sprint(names[i], " ", t))
+			list = append(list, fmt.Sprint(names[i], " ", t.Type))
 		}
 		err = fmt.Errorf("it takes %d arguments (%s), and %d are given", len(k.params), strings.Join(list, ", "), int(count))
 	} else if bad, ok := errors.AsType[*argumentError](err); ok && bad.param < 0 {

@@ -44,6 +44,9 @@ const maxVariants = 8
 // instance returns the kernel for the functions and types among the arguments. D is nil if it will not be run.
 // The simulator can do without source, though it then checks nothing.
 func (k *Kernel) instance(a *arguments, d *Device) (*instance, error) {
+	if in := k.only.Load(); in != nil {
+		return in, nil
+	}
 	key := a.key()
 	k.mutex.RLock()
 	in := k.instances[key]
@@ -57,6 +60,9 @@ func (k *Kernel) instance(a *arguments, d *Device) (*instance, error) {
 	in.once.Do(func() { in.err = in.describe(slices.Clone(a.bindings), d) })
 	if in.err != nil && d != nil && d.properties.Simulated && errors.Is(in.err, program.ErrNoSource) {
 		return in, nil
+	}
+	if in.err == nil && key == "" {
+		k.only.Store(in)
 	}
 	return in, in.err
 }
