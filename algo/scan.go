@@ -27,7 +27,7 @@ func scan[T any](name string, dst, src any, start seed[T], op func(a, b T) T) er
 // The scan takes one pass. Each block publishes the result for its own tile, and looks back for those before it.
 const (
 	scanThreads = 256
-	scanBlocks  = 3 // on a multiprocessor
+	scanBlocks  = 4 // on a multiprocessor
 	scanWarps   = scanThreads / gpu.WarpSize
 	scanTile    = scanWarps * runsAtOnce * runSize
 	maxLookBack = 4 * gpu.WarpSize

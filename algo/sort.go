@@ -25,10 +25,10 @@ func SortPairs[K Number, V any, X Array[K], Y Array[V]](keys X, values Y) error 
 // each digit moves the keys: a block ranks its tile, and looks back for how many of each digit come before it.
 const (
 	digits      = 256
-	sortThreads = 384
-	sortBlocks  = 2 // on a multiprocessor
+	sortThreads = 256
+	sortBlocks  = 3 // on a multiprocessor
 	sortWarps   = sortThreads / gpu.WarpSize
-	keysEach    = 16
+	keysEach    = 24
 	sortTile    = sortThreads * keysEach
 	maxStaged   = 8 // bytes of a value that goes through shared memory
 )
