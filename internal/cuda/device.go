@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"sync/atomic"
 
 	"github.com/weft-gpu/weft/internal/backend"
 	"github.com/weft-gpu/weft/internal/devrt"
@@ -19,6 +20,7 @@ type Device struct {
 	start      func() error
 	context    *driver.Context
 	pool       driver.Pool // 0 if the device has none
+	trimming   atomic.Bool
 
 	states  freeList[*state]
 	events  [2]freeList[driver.Event] // untimed and timed
@@ -27,9 +29,6 @@ type Device struct {
 	mutex  sync.Mutex
 	tables []*record.Table // of module number i+1
 }
-
-// keptInPool is the share of a device's memory, one in so many, that its pool may keep unused from other programs.
-const keptInPool = 32
 
 // Devices returns the machine's GPUs. If there are none, the error wraps [driver.ErrAbsent].
 func Devices() ([]*Device, error) {
@@ -69,7 +68,7 @@ func open(index int) (*Device, error) {
 	hasPools := get(driver.MemoryPools) != 0
 	d.start = sync.OnceValue(func() (err error) {
 		if d.context, err = handle.Retain(); err == nil && hasPools {
-			d.pool, err = d.context.NewPool(uint64(memory / keptInPool))
+			d.pool, err = d.context.NewPool()
 		}
 		return err
 	})

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"time"
 	"unicode/utf8"
 	"unsafe"
 
@@ -79,4 +80,22 @@ func (d *Device) Allocated() (int64, error) {
 		return 0, cmp.Or(err, errors.ErrUnsupported)
 	}
 	return d.context.InUse(d.pool)
+}
+
+// The pool keeps what is freed for this long, as mapping a gigabyte again takes milliseconds.
+// Then other programs get all but a little of it.
+const (
+	keepTime  = time.Second
+	keptBytes = 64 << 20
+)
+
+func (d *Device) trimSoon() {
+	if d.trimming.CompareAndSwap(false, true) {
+		time.AfterFunc(keepTime, func() {
+			d.trimming.Store(false)
+			if spare, err := d.context.Trim(d.pool, keptBytes); err == nil && spare { // its Free is still queued
+				d.trimSoon()
+			}
+		})
+	}
 }

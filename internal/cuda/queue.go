@@ -97,6 +97,7 @@ func (q *queue) Free(p backend.Ptr) error {
 	if q.pool == 0 {
 		return errors.Join(q.wait(), q.stream.Context.Free(driver.Ptr(p)))
 	}
+	q.trimSoon()
 	return q.stream.Free(driver.Ptr(p))
 }
 

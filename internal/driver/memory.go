@@ -2,6 +2,8 @@ package driver
 
 import (
 	"encoding/binary"
+	"errors"
+	"math"
 	"unsafe"
 
 	"github.com/weft-gpu/weft/internal/native"
@@ -11,6 +13,7 @@ var (
 	cuMemAlloc              = bind("cuMemAlloc_v2")
 	cuMemFree               = bind("cuMemFree_v2")
 	cuMemPoolCreate         = bind("cuMemPoolCreate")
+	cuMemPoolTrimTo         = bind("cuMemPoolTrimTo")
 	cuMemPoolGetAttribute   = bind("cuMemPoolGetAttribute")
 	cuMemPoolSetAttribute   = bind("cuMemPoolSetAttribute")
 	cuMemAllocFromPoolAsync = bind("cuMemAllocFromPoolAsync")
@@ -44,8 +47,9 @@ func (c *Context) Free(p Ptr) error { return c.call(cuMemFree, uintptr(p)) }
 // Pool is device memory that is handed out and taken back in stream order.
 type Pool uintptr
 
-// NewPool returns a pool that holds on to at most keep unused bytes.
-func (c *Context) NewPool(keep uint64) (pool Pool, err error) {
+// NewPool returns a pool that holds on to its memory until [Context.Trim].
+func (c *Context) NewPool() (pool Pool, err error) {
+	keep := uint64(math.MaxUint64)
 	const pinned, onDevice, releaseThreshold, internalDependencies = 1, 1, 4, 3
 	properties := [22]int32{pinned, 0, onDevice, int32(c.Device)}
 	if err := c.call(cuMemPoolCreate, uintptr(unsafe.Pointer(&pool)), uintptr(unsafe.Pointer(&properties))); err != nil {
@@ -63,6 +67,17 @@ func (c *Context) InUse(pool Pool) (bytes int64, err error) {
 	const usedNow = 7
 	err = c.call(cuMemPoolGetAttribute, uintptr(pool), usedNow, uintptr(unsafe.Pointer(&bytes)))
 	return bytes, err
+}
+
+// Trim gives a pool's unused memory back to the system, but for keep bytes. It reports whether much more is left.
+func (c *Context) Trim(pool Pool, keep int64) (spare bool, err error) {
+	const reservedNow = 5
+	var reserved int64
+	used, err := c.InUse(pool)
+	if err == nil {
+		err = errors.Join(c.call(cuMemPoolTrimTo, uintptr(pool), uintptr(used+keep)), c.call(cuMemPoolGetAttribute, uintptr(pool), reservedNow, uintptr(unsafe.Pointer(&reserved))))
+	}
+	return reserved > used+4*keep, err
 }
 
 // Alloc returns memory that the stream's later work may use.
