@@ -122,6 +122,7 @@ func putNumber[To, From int | float32 | float64](p *parameter, to unsafe.Pointer
 	*(*To)(to) = To(x)
 	return true
 }
+
 func (a *arguments) release() {
 	for _, memory := range a.uses {
 		memory.release()

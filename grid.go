@@ -14,26 +14,30 @@ import (
 // Grid says how many threads a launch has, and how they are grouped in blocks.
 // A mistake in it is reported by the launch.
 type Grid struct {
+	gridSizes
+	err error
+}
+
+type gridSizes struct {
 	extent      [3]int
-	dimensions  int
-	inBlocks    bool
 	threads     [3]int // zero for the default
+	dimensions  int
 	shared      int
+	inBlocks    bool
 	cooperative bool
-	err         error
 }
 
 // Over returns a grid of at least that many threads, in one to three dimensions. It is rounded up to whole
 // blocks, so a kernel must check its index. An empty extent launches nothing.
 func Over(extent ...int) Grid {
-	g := Grid{dimensions: len(extent)}
+	g := Grid{gridSizes: gridSizes{dimensions: len(extent)}}
 	g.extent, g.err = axes("Over", extent, 0)
 	return g
 }
 
 // Blocks returns a grid of that many blocks, in one to three dimensions.
 func Blocks(count ...int) Grid {
-	g := Grid{dimensions: len(count), inBlocks: true}
+	g := Grid{gridSizes: gridSizes{dimensions: len(count), inBlocks: true}}
 	g.extent, g.err = axes("Blocks", count, 0)
 	return g
 }

@@ -19,6 +19,15 @@ type staged struct {
 // stagingAlignment is that of a buffer, so that host slices get the same variants.
 const stagingAlignment = 256
 
+func (a *arguments) hasHostMemory() bool {
+	for i := range a.regions {
+		if a.regions[i].memory == nil {
+			return true
+		}
+	}
+	return false
+}
+
 // findReachable notes the buffers that host slices are parts of. If inPlace, the kernel uses them where they are.
 func (a *arguments) findReachable(d *Device, inPlace bool) error {
 	for i := range a.regions {

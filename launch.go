@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"math"
+	"reflect"
 	"sync"
 
 	"github.com/weft-gpu/weft/internal/backend"
@@ -14,6 +15,14 @@ import (
 type launchState struct {
 	arguments
 	backend.Launch
+	shaped shapeKey // of the sizes in Launch
+}
+
+// shapeKey is all that a launch's sizes depend on.
+type shapeKey struct {
+	grid       gridSizes
+	device     *backend.Properties
+	maxThreads int
 }
 
 var launchStates = sync.Pool{New: func() any { return new(launchState) }}
@@ -26,7 +35,7 @@ func (k *Kernel) launch(d *Device, s *Stream, g *Grid, args []any) error {
 	l := launchStates.Get().(*launchState)
 	err := l.run(k, d, s, g, args)
 	l.release()
-	l.Launch = backend.Launch{}
+	l.Kernel, l.Info, l.Func, l.Options = nil, nil, reflect.Value{}, nil
 	launchStates.Put(l)
 	return k.failure(err, "launching")
 }
@@ -42,8 +51,12 @@ func (l *launchState) run(k *Kernel, d *Device, s *Stream, g *Grid, args []any) 
 	if d, err = l.device(d); err != nil {
 		return err
 	}
-	if err = g.shape(&l.Launch, d.properties, o.MaxThreads); err != nil {
-		return err
+	if key := (shapeKey{g.gridSizes, d.properties, o.MaxThreads}); key != l.shaped || g.err != nil {
+		l.shaped = shapeKey{}
+		if err = g.shape(&l.Launch, d.properties, o.MaxThreads); err != nil {
+			return err
+		}
+		l.shaped = key
 	}
 	in, err := k.instance(&l.arguments, d)
 	if err != nil {
@@ -51,15 +64,22 @@ func (l *launchState) run(k *Kernel, d *Device, s *Stream, g *Grid, args []any) 
 	}
 	l.Info, l.Frame, l.Func, l.Bindings, l.Options = in.info, l.frame, k.fn, l.bindings, &o.Options
 	l.Tracing = !k.tracingPaused.Load()
-	if err = l.findReachable(d, s != nil); err != nil {
-		return err
+	var host staged
+	var size int64
+	if l.hasHostMemory() {
+		if err = l.findReachable(d, s != nil); err != nil {
+			return err
+		}
+		host, size = l.planStaging()
 	}
-	host, size := l.planStaging()
 	if err = l.check(d, s, &host); err != nil || l.Grid[0] == 0 || l.Grid[1] == 0 || l.Grid[2] == 0 {
 		return err
 	}
 	if l.Kernel, err = in.variant(d, l.assumptions(g), false); err != nil {
 		return err
+	}
+	if s != nil && len(host.regions) == 0 {
+		return s.add(l.uses, func(q backend.Queue) error { return q.Launch(&l.Launch) })
 	}
 	work := func(q backend.Queue) error {
 		err := host.upload(&l.arguments, d, q, size)
@@ -118,9 +138,11 @@ func (a *arguments) describe(info *program.Info) program.Launch {
 			known.Short, known.SmallInts = known.Short && !p.Length, known.SmallInts && p.Length
 		}
 	}
-	for i, r := range a.regions {
+	for i := range a.regions {
+		r := &a.regions[i]
 		known.Aligned = known.Aligned && word(r.offset)%16 == 0
-		for _, other := range a.regions[:i] {
+		for k := range i {
+			other := &a.regions[k]
 			overlap := (r.memory == nil) == (other.memory == nil) && r.address < other.address+uint64(other.size) && other.address < r.address+uint64(r.size)
 			known.Distinct = known.Distinct && (!overlap || !info.Writes(r.offset) && !info.Writes(other.offset))
 		}

@@ -46,7 +46,7 @@ func (b *bench) host() error {
 		cache := "WEFT_CACHE=" + filepath.Join(b.scratch, fmt.Sprint("cache", round))
 		errs = append(errs, f.run("cuda ", native, "launch"), f.run("", weft, "launch"), f.run("", "env", cache, weft, "first"), f.run("cached ", "env", cache, weft, "first"))
 		if *withNumba {
-			errs = append(errs, f.run("numba ", "env", "CUDA_CACHE_DISABLE=1", "python3", numba, "first"))
+			errs = append(errs, f.run("numba ", "env", "CUDA_CACHE_DISABLE=1", "NUMBA_CUDA_LOW_OCCUPANCY_WARNINGS=0", "python3", numba, "first"))
 		}
 	}
 	if *withNumba {
@@ -63,7 +63,7 @@ func (b *bench) host() error {
 		{"The same on one core", "simulator1", "numba simulator"},
 	} {
 		own, peer := f.median(row[1]), f.median(row[2])
-		fmt.Printf("| %s | %.4g | %.6g | %.2g |\n", row[0], own, peer, own/peer)
+		fmt.Printf("| %s | %.4g | %.6g | %.3g |\n", row[0], own, peer, own/peer)
 	}
 	fmt.Printf("\nThe simulator allocates %.0f KiB for 2^16 threads, and %.0f KiB for 2^24.\n\n", f.median("smallgrid"), f.median("largegrid"))
 	return errors.Join(errs...)

@@ -152,6 +152,7 @@ func compareForms(results []result) (table string, err error) {
 	}
 	return table, err
 }
+
 func output(name string, args ...string) (string, error) {
 	cmd := exec.Command(name, args...)
 	if cmd.Stderr = os.Stderr; !strings.HasPrefix(os.Getenv("WEFT_DEVICE"), "cuda") {

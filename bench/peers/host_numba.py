@@ -6,6 +6,10 @@ import time
 import numpy as np
 from numba import cuda
 
+# numba-cuda 0.30 still refers to this alias, which NumPy 2.5 removed.
+if not hasattr(np, "row_stack"):
+    np.row_stack = lambda arrays: np.vstack(arrays)
+
 
 @cuda.jit
 def saxpy(a, x, y):

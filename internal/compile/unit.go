@@ -154,6 +154,9 @@ func (u *Unit) Link(arch string) (*program.Binary, error) {
 	if err != nil {
 		return nil, err
 	}
+	if u.front.job.Debug {
+		mendFrames(image)
+	}
 	linked := &program.Binary{Entry: u.Entry, Image: image, Table: u.Table, Resources: readResources(log)}
 	if u.front.Recursive { // past the last check of its depth, a thread has at most one frame of each function
 		const library = 1024

@@ -38,7 +38,7 @@ type queue struct {
 	*state
 	own     driver.Stream // the state's, which a wrapped one stands in for
 	printed bool
-	params  []unsafe.Pointer
+	params  driver.Parameters
 }
 
 // NewQueue implements [backend.Device].
@@ -134,12 +134,12 @@ func (q *queue) Launch(l *backend.Launch) error {
 	if q.tag = q.tag&^(devrt.NextLaunch-1) + devrt.NextLaunch + k.module; l.Tracing {
 		q.tag |= devrt.Tracing
 	}
-	q.params = q.params[:0]
+	each := q.params.Each[:0]
 	for i := range l.Info.Params {
-		q.params = append(q.params, unsafe.Pointer(&l.Frame[l.Info.Params[i].Offset]))
+		each = append(each, unsafe.Pointer(&l.Frame[l.Info.Params[i].Offset]))
 	}
-	q.params = append(q.params, unsafe.Pointer(&q.state.context), unsafe.Pointer(&q.tag))
-	return outOfMemory(q.stream.Launch(k.Function, l.Grid, l.Block, l.Shared, l.Cooperative, q.params))
+	q.params.Each = append(each, unsafe.Pointer(&q.state.context), unsafe.Pointer(&q.tag))
+	return outOfMemory(q.stream.Launch(k.Function, &l.Grid, &l.Block, l.Shared, l.Cooperative, &q.params))
 }
 
 func (q *queue) checkFits(k *kernel, l *backend.Launch) error {

@@ -15,7 +15,7 @@ func SyncGrid() bool {
 			fence()
 			add(&c.GridRound, 1)
 		}
-		for load(&c.GridRound) == round { //nolint:staticcheck // a GPU's thread can only spin
+		for load(&c.GridRound) == round { // a GPU's thread can only spin
 		}
 		fence()
 	}

@@ -1,7 +1,6 @@
 package driver
 
 import (
-	"runtime"
 	"unsafe"
 
 	"github.com/weft-gpu/weft/internal/native"
@@ -66,20 +65,25 @@ func (f *Function) ResidentBlocks(threads, shared int) (int, error) {
 	return int(n), err
 }
 
-// Launch queues a kernel. Params must be on the heap, and points to each of its parameters.
-func (s Stream) Launch(f *Function, grid, block [3]int, shared int, cooperative bool, params []unsafe.Pointer) error {
+// Parameters are those of a launch. They live on the heap and are reused, so that a launch allocates nothing.
+type Parameters struct {
+	Each []unsafe.Pointer
+	call [11]uintptr
+}
+
+// Launch queues a kernel.
+func (s Stream) Launch(f *Function, grid, block *[3]int, shared int, cooperative bool, p *Parameters) error {
 	launch := cuLaunchKernel
 	if cooperative {
 		launch = cuLaunchCooperativeKernel
 	}
-	args := [...]uintptr{
+	p.call = [...]uintptr{
 		f.handle, uintptr(grid[0]), uintptr(grid[1]), uintptr(grid[2]), uintptr(block[0]), uintptr(block[1]), uintptr(block[2]),
-		uintptr(shared), s.Handle, uintptr(unsafe.Pointer(&params[0])), 0,
+		uintptr(shared), s.Handle, uintptr(unsafe.Pointer(&p.Each[0])), 0,
 	}
-	defer runtime.KeepAlive(params)
 	// This OS thread nearly always has the context already, and a launch that fails has done nothing.
-	if s.ruined.Load() == nil && launch.Call(args[:]...) == 0 {
+	if s.ruined.Load() == nil && launch.Call(p.call[:]...) == 0 {
 		return nil
 	}
-	return s.call(launch, args[:]...)
+	return s.call(launch, p.call[:]...)
 }

@@ -120,7 +120,7 @@ func isLoad(instr ssa.Instruction) bool {
 func mayPrecede(address *ssa.IndexAddr, earlier ssa.Instruction) bool {
 	switch earlier := earlier.(type) {
 	case *ssa.DebugRef:
-		return true
+		return earlier.Pos() > address.Pos()
 	case *ssa.BinOp, *ssa.UnOp, *ssa.Convert, *ssa.ChangeType, *ssa.IndexAddr, *ssa.Index, *ssa.FieldAddr, *ssa.Field:
 		v := earlier.(ssa.Value)
 		return v != address.X && v != address.Index && address.Pos().IsValid() && (!v.Pos().IsValid() || v.Pos() > address.Pos())

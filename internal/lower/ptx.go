@@ -100,9 +100,10 @@ func (f *function) ptxBody(lines []directive, args []value) {
 	f.at(lines[0].pos)
 	results := f.Intrinsic(in, operands...)
 	for i, t := range scalars {
-		if t == ir.Bool {
+		switch t {
+		case ir.Bool:
 			results[i] = f.FromBits(results[i], t)
-		} else if t == ir.I8 {
+		case ir.I8:
 			results[i] = f.Resize(results[i], t, false)
 		}
 	}

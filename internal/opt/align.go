@@ -35,9 +35,10 @@ func raiseAlignment(f *ir.Func) {
 				if len(v.Args) != 2 || len(next.Args) != 2 || next.Args[0] != v {
 					continue
 				}
-				if next.Op == ir.OpOffset {
+				switch next.Op {
+				case ir.OpOffset:
 					n = min(multiple(v.Args[1-i]), multiple(next.Args[1])*lowestBit(next.Int))
-				} else if next.Op == ir.OpAdd {
+				case ir.OpAdd:
 					n = min(multiple(v.Args[1-i]), multiple(next.Args[1]))
 				}
 			}

@@ -85,11 +85,13 @@ func (in *inliner) worthInlining(call *ir.Value, callerSize int) bool {
 		return false
 	case callee.Inlining != ir.InlineAuto:
 		return callee.Inlining == ir.InlineAlways
+	case call.Block.Func.Kernel != nil && call.Loc.InlinedAt == nil && call.Loc.Origin.Hidden: // the kernel's own body
+		return true
 	case !in.optimise:
 		return callee.Origin.Hidden && size <= smallCallee
 	case callerSize > fullCaller:
 		return size <= 2*len(call.Args)+8 // no larger than the call
-	case size <= smallCallee || call.Block.Func.Kernel != nil && call.Loc.InlinedAt == nil:
+	case size <= smallCallee:
 		return true
 	default:
 		return size <= usefulCallee && (in.calls[callee] == 1 || slices.ContainsFunc(call.Args, func(a *ir.Value) bool {

@@ -21,9 +21,10 @@ func eachAtomic[T gpu.Atomic](t gpu.Thread, a, b []T, cells []T, out [][7][2]T) 
 	var local T
 	for op := range out[i] {
 		p, x, y := &cells[i], a[i%len(a)], b[i/len(a)]
-		if i%3 == 1 {
+		switch i % 3 {
+		case 1:
 			p = &gpu.Shared[[256]T](t)[t.ThreadIdx().X]
-		} else if i%3 == 2 {
+		case 2:
 			p = &local
 		}
 		gpu.AtomicStore(p, x)

@@ -17,7 +17,7 @@ func (c celsius) String() string { return fmt.Sprintf("%.1f°C", float32(c)) }
 
 func printEverything(_ gpu.Thread, n int, xs []float32) {
 	p := particle{true, [3]float64{1, 2.5, float64(n)}, -3}
-	fmt.Printf("%d|%5.2f|%x|%q|%v|%+v|%T|%08b|%c|%%|%d\n", n, xs[0], -n, "é\n", p, p, p, uint8(n), rune(0x4E16), any("bad"))
+	fmt.Printf("%d|%5.2f|%x|%q|%v|%+v|%T|%08b|%c|%%|%d\n", n, xs[0], -n, "é\n", p, p, p, uint8(n), rune(0x4E16), any("bad")) //nolint:staticcheck // the wrong verb is under test
 	fmt.Println(xs, &p, celsius(xs[1]), complex(xs[0], 1), nil, gpu.Float16FromBits(0x3E00), uint64(math.MaxUint64), []any{n, "x"})
 	fmt.Print("a", n, n, "b", true, "\n")
 	println("builtin", n, false, xs[0])

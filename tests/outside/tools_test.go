@@ -22,7 +22,12 @@ import (
 func scale(t gpu.Thread, offset int, x []float32) {
 	i := t.Global().X + offset
 	factor := float32(i) + 2.5
-	x[i] *= factor // line 14
+	x[i] *= doubled(factor) // line 14
+}
+
+func doubled(v float32) float32 {
+	twice := 2 * v
+	return twice // line 19
 }
 
 func main() {
@@ -46,11 +51,10 @@ func TestNVIDIAsTools(t *testing.T) {
 	for tool, check := range map[string]func(m *module){
 		"cuda-gdb": func(m *module) {
 			m.env = append(m.env, "WEFT_DEBUG=1")
-			out, _ := m.try(m.dir, "cuda-gdb", "-batch", "-ex", "handle SIGURG nostop noprint", "-ex", "set breakpoint pending on",
-				"-ex", "set cuda break_on_launch application", "-ex", "run", "-ex", "break main.go:14", "-ex", "continue",
-				"-ex", "print factor", "-ex", "print x.len", "-ex", "backtrace", "./app")
+			out, _ := m.try(m.dir, "cuda-gdb", "-batch", "-ex", "handle SIGURG nostop noprint", "-ex", "break main.go:14", "-ex", "run",
+				"-ex", "print factor", "-ex", "print x.len", "-ex", "delete", "-ex", "break main.go:19", "-ex", "continue", "-ex", "print twice", "-ex", "backtrace", "./app")
 			m.Log(out)
-			WantText(m, out, "main.go:14", "$1 = 2.5", "$2 = 77")
+			WantText(m, out, "CUDA thread hit", "$1 = 2.5", "$2 = 77", "$3 = 5")
 		},
 		"compute-sanitizer": func(m *module) {
 			out, _ := m.try(m.dir, "compute-sanitizer", "--print-limit=1", "--show-backtrace=device", "./app", "astray")
@@ -64,7 +68,7 @@ func TestNVIDIAsTools(t *testing.T) {
 			}
 			out, _ := m.try(m.dir, "ncu", "--clock-control=none", "--section=SourceCounters", "--page=source", "--print-source=cuda,sass", "--import-source=yes", "./app")
 			m.Logf("%.3000s", out)
-			WantText(m, out, "main.go", "x[i] *= factor")
+			WantText(m, out, "main.go", "x[i] *= doubled(factor)")
 		},
 	} {
 		t.Run(tool, func(t *testing.T) {
