@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"debug/elf"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"reflect"
 	"regexp"
@@ -125,5 +126,21 @@ func TestLineInfoChangesNoInstruction(t *testing.T) {
 	WantText(t, PTX(t, scale), "!.loc\t")
 	for _, kernel := range []any{scale, hungry} {
 		Same(t, machineCode(t, kernel, true), machineCode(t, kernel, false))
+	}
+}
+
+// A debugger finds a called function's variables through the call frame table.
+func TestCallFramesAreValid(t *testing.T) {
+	NeedToolkit(t)
+	_, err := exec.LookPath("llvm-dwarfdump")
+	Need(t, err)
+	job := request(t, scale, false)
+	job.Debug, job.Optimize = true, false
+	unit := Must(Must(compile.Analyse(job))(t).Variant(program.Launch{}))(t)
+	for _, arch := range []string{"sm_90", "sm_100"} {
+		path := filepath.Join(t.TempDir(), "kernel.cubin")
+		OK(t, os.WriteFile(path, Must(unit.Link(arch))(t).Image, 0o600))
+		table := string(Must(exec.Command("llvm-dwarfdump", "--debug-frame", path).CombinedOutput())(t))
+		Same(t, []int{strings.Count(table, "FDE cie=0"), strings.Count(table, "invalid offset")}, []int{2, 0})
 	}
 }
