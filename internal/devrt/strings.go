@@ -41,3 +41,25 @@ func DecodeRune(s string, i int) (rune, int) {
 	}
 	return r, i + more + 1
 }
+
+// EncodeRune writes the bytes of string(r) to p, and returns their number.
+func EncodeRune(p *[4]byte, r uint64) int {
+	if r < 0x80 {
+		p[0] = byte(r)
+		return 1
+	}
+	if r > 0x10FFFF || 0xD800 <= r && r <= 0xDFFF {
+		r = '\uFFFD'
+	}
+	size := 2
+	if r >= 0x10000 {
+		size = 4
+	} else if r >= 0x800 {
+		size = 3
+	}
+	for k := size - 1; k > 0; k-- {
+		p[k], r = 0x80|byte(r&0x3F), r>>6
+	}
+	p[0] = ^(byte(0xFF) >> uint(size)) | byte(r)
+	return size
+}

@@ -79,6 +79,8 @@ type Message struct {
 	Format Format
 	// Bounds marks checks of an index or slice expression.
 	Bounds bool
+	// Unless refuses the kernel if this check cannot be shown to pass.
+	Unless *Refusal
 }
 
 // Format names the function that prints recorded values on the host.
@@ -187,6 +189,8 @@ type Refusal struct {
 	// Allocates marks an instruction that gives as many zeroed bytes as its argument says.
 	// Code that initialises a package variable runs in the compiler, and may do that.
 	Allocates bool
+	// Grows marks such an instruction in the branch that append takes if it has no room.
+	Grows bool
 	// Variable marks an instruction that gives that address, unless there is a Reason.
 	Variable *Global
 }

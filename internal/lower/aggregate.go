@@ -95,17 +95,3 @@ func (f *function) makeSlice(instr *ssa.MakeSlice) value {
 	p := f.allocate(f.Binary(ir.OpMul, capacity, f.Int64(size)), "give make a constant capacity, or pass a buffer in", "make with a size that is not constant allocates")
 	return value{p, length, capacity}
 }
-
-func (f *function) append(t types.Type, s, more value) value {
-	elem := f.layout(elemOf(t))
-	bytes := func(n *ir.Value) *ir.Value { return f.Binary(ir.OpMul, n, f.Int64(elem.size)) }
-	length := f.Binary(ir.OpAdd, s[1], more[1])
-	room := f.If(f.Binary(ir.OpSLe, length, s[2]), func() value { return value{s[0], s[2]} }, func() value {
-		capacity := f.Binary(ir.OpAdd, length, s[1])
-		p := f.allocate(bytes(capacity), "use a fixed-size array, or pass a buffer in", "append may allocate")
-		f.Move(p, s[0], bytes(s[1]), elem.align, elem.pointers)
-		return value{p, capacity}
-	})
-	f.Move(f.Index(room[0], s[1], elem.size), more[0], bytes(more[1]), elem.align, elem.pointers)
-	return value{room[0], length, room[1]}
-}

@@ -54,6 +54,8 @@ func init() {
 	for _, width := range []string{"", "8", "16", "32", "64"} {
 		addBitIntrinsics(width)
 	}
+	// The Go compiler makes an instruction of this one, and its body only panics.
+	intrinsics["crypto/internal/constanttime.boolToUint8"] = func(f *function, c *call) value { return value{f.Resize(c.args[0][0], ir.I8, false)} }
 	intrinsics["math/bits.Mul64"] = func(f *function, c *call) value {
 		x, y := c.args[0][0], c.args[1][0]
 		return value{f.external("__nv_umul64hi", ir.I64, x, y), f.Binary(ir.OpMul, x, y)}

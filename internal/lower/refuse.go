@@ -67,10 +67,17 @@ func (l *lowerer) refusals(m *ir.Module) []ir.Problem {
 		}
 		f.Prune()
 	}
-	return m.Problems(func(v *ir.Value) *ir.Refusal {
+	problems := m.Problems(func(v *ir.Value) *ir.Refusal {
 		refusal, _ := v.Aux.(*ir.Refusal)
 		return refusal
 	})
+	if slices.ContainsFunc(problems, func(p ir.Problem) bool { return !p.Grows }) {
+		return problems
+	}
+	for _, f := range funcs {
+		requireRoom(f)
+	}
+	return nil
 }
 
 // doomedBlocks maps each block from which every path leads to a panic to a block where one is raised.

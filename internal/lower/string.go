@@ -1,7 +1,6 @@
 package lower
 
 import (
-	"go/token"
 	"go/types"
 	"slices"
 
@@ -37,68 +36,6 @@ func (f *function) concatenate(x, y value) value {
 	f.Move(p, x[0], x[1], 1, false)
 	f.Move(f.Index(p, x[1], 1), y[0], y[1], 1, false)
 	return value{p, length}
-}
-
-func (f *function) convertString(instr *ssa.Convert) value {
-	from, to, x := instr.X.Type(), instr.Type(), f.value(instr.X)
-	what := "converting " + typeName(from) + " to " + typeName(to) + " allocates"
-	toString := hasInfo(to, types.IsString)
-	if hasInfo(from, types.IsString) && toString {
-		return x
-	}
-	if hasInfo(from, types.IsInteger) || f.layout(elemOf(from)).size != 1 || f.layout(elemOf(to)).size != 1 {
-		return f.refuse(to, stringAdvice, "%s, and a kernel has no heap", what)
-	}
-	p := x[0]
-	switch {
-	case toString && onlyCompared(instr), !toString && onlyRead(instr):
-	case x[1].IsConst():
-		p = f.slot(types.NewArray(types.Typ[types.Byte], x[1].Int), "this "+typeName(to))
-		f.Move(p, x[0], x[1], 1, false)
-	default:
-		p = f.allocate(x[1], stringAdvice, what)
-		f.Move(p, x[0], x[1], 1, false)
-	}
-	return value{p, x[1], x[1]}[:len(f.scalars(to))]
-}
-
-// users returns the instructions that use v.
-func users(v ssa.Value) []ssa.Instruction {
-	return slices.DeleteFunc(slices.Clone(*v.Referrers()), func(instr ssa.Instruction) bool {
-		_, ok := instr.(*ssa.DebugRef)
-		return ok
-	})
-}
-
-// onlyCompared reports whether string(b) is compared before b can change, and so needs no copy.
-func onlyCompared(conversion *ssa.Convert) bool {
-	pending := users(conversion)
-	instrs := conversion.Block().Instrs
-	for _, instr := range instrs[slices.Index(instrs, ssa.Instruction(conversion)):] {
-		switch instr := instr.(type) {
-		case *ssa.BinOp:
-			if instr.Op != token.ADD {
-				pending = slices.DeleteFunc(pending, func(user ssa.Instruction) bool { return user == instr })
-			}
-		case *ssa.Store, *ssa.Call, *ssa.RunDefers:
-			return len(pending) == 0
-		}
-	}
-	return len(pending) == 0
-}
-
-// onlyRead reports whether []byte(s) is just measured and indexed, as by a range loop.
-func onlyRead(conversion *ssa.Convert) bool {
-	return !slices.ContainsFunc(users(conversion), func(user ssa.Instruction) bool {
-		switch user := user.(type) {
-		case *ssa.IndexAddr:
-			return slices.ContainsFunc(users(user), func(instr ssa.Instruction) bool { return !isLoad(instr) })
-		case *ssa.Call:
-			builtin, ok := user.Call.Value.(*ssa.Builtin)
-			return !ok || builtin.Name() != "len"
-		}
-		return true
-	})
 }
 
 // startRange gives an iterator over a string: the string, and where the position is kept.

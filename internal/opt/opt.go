@@ -20,7 +20,7 @@ func Analyse(m *ir.Module) (program.Facts, []ir.Problem) {
 	if pointers == nil {
 		return program.Facts{}, []ir.Problem{m.TooLarge()}
 	}
-	if problems := escapes(m, pointers); len(problems) > 0 {
+	if problems := append(escapes(m, pointers), growingAppends(m)...); len(problems) > 0 {
 		return program.Facts{}, problems
 	}
 	return gatherFacts(m, pointers), nil

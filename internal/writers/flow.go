@@ -130,7 +130,8 @@ func (a *analysis) call(r reference, user ssa.CallInstruction) {
 	}
 	callee := call.StaticCallee()
 	if callee == nil {
-		if call.IsInvoke() || slices.Contains(call.Args, r.Value) {
+		// What a variable of the standard library holds has that library's methods, which are trusted as its functions are.
+		if call.IsInvoke() && !a.prog.IsStandard(a.variable.Pkg.Pkg) || slices.Contains(call.Args, r.Value) {
 			a.write(r, user, false)
 		}
 		return

@@ -3,11 +3,14 @@ package library_test
 import (
 	"bytes"
 	"cmp"
+	"crypto/subtle"
+	"encoding/base64"
 	"encoding/binary"
 	"hash/adler32"
 	"hash/fnv"
 	"image"
 	"image/color"
+	"image/color/palette"
 	"math/rand/v2"
 	"slices"
 	"sort"
@@ -77,10 +80,22 @@ func others(x uint32) [8]uint64 {
 	}
 }
 
+func tables(x uint32) [5]int {
+	var text [8]byte
+	raw := []byte{byte(x), byte(x >> 8), byte(x >> 16), 7}
+	base64.StdEncoding.Encode(text[:], raw)
+	shade := color.NRGBA{R: raw[0], G: raw[1], B: raw[2], A: 200}
+	return [5]int{
+		int(binary.LittleEndian.Uint64(text[:])), subtle.ConstantTimeCompare(raw[:1], raw[1:2]), color.Palette(palette.WebSafe).Index(shade),
+		int(color.GrayModel.Convert(shade).(color.Gray).Y), strings.IndexRune("aé世", rune(x)),
+	}
+}
+
 func TestUnmodifiedPackages(t *testing.T) {
 	seeds := Fill(64, func(i int) uint64 { return uint64(i) })
 	Unary(t, "slices", sorting, seeds)
 	Unary(t, "rand", drawing, seeds, Tolerance(1e-14))
 	Unary(t, "unicode", coding, []rune{-1, 0, 'a', 'é', 'ß', 'я', '世', 0xD800, 0xFFFD, '😀', 0x110000})
+	Unary(t, "tables", tables, append(Ints[uint32](), 'é', '世'))
 	Unary(t, "others", others, Ints[uint32]())
 }

@@ -1,0 +1,50 @@
+package language_test
+
+import (
+	"bytes"
+	"strconv"
+	"testing"
+	"unicode/utf8"
+
+	"github.com/weft-gpu/weft"
+	"github.com/weft-gpu/weft/gpu"
+	. "github.com/weft-gpu/weft/internal/kerneltest"
+)
+
+func digest(s string) (sum int) {
+	for i := range len(s) {
+		sum = 31*sum + int(s[i])
+	}
+	return sum
+}
+
+// spoil would see its own write if the string shared the bytes.
+func spoil(s string, b []byte) int {
+	clear(b)
+	return digest(s)
+}
+
+func convertStrings(x int64) [7]int {
+	b := [6]byte{'a', byte(x), byte(x >> 8), 0xC3, 0xA9}
+	n := int(x & 3)
+	kept := string(b[n:])
+	b[3]++
+	return [7]int{
+		digest(string(rune(x))), digest(string(byte(x))), utf8.RuneCount(b[n:]), bytes.Count(b[:], nil), digest(kept),
+		digest(strconv.FormatInt(x, 7)[:1]), spoil(string(b[n:]), b[:]),
+	}
+}
+
+func TestStringConversions(t *testing.T) {
+	Unary(t, "all", convertStrings, append(Ints[int64](), 0x7FF, 0x800, 0xD800, 0xFFFF, 0x10000, 0x10FFFF, 0x110000))
+}
+
+func changesItsBytes(_ gpu.Thread, b []byte, out *int) {
+	*out = digest(string(b))
+	*out += spoil(string(b), b) // want `converting \[\]byte to string allocates`
+}
+
+func TestStringThatNeedsACopy(t *testing.T) {
+	t.Parallel()
+	Refused(t, func(fn any) error { return weft.JIT(fn).Compile(weft.Simulator()) }, changesItsBytes)
+}
