@@ -13,6 +13,7 @@ import (
 type fiber struct {
 	turn, back chan struct{}
 	told       byte // through which the thread learns what the scheduler has done, though not the reverse
+	woken      bool // only its address is used, and nobody acquires that
 }
 
 type fibers struct{}
@@ -53,6 +54,9 @@ func (f *fiber) await() {
 	<-f.turn
 	runtime.RaceEnable()
 	raceAcquire(&f.told)
+	// With more than 255 goroutines, the detector renumbers one as it wakes, but notes that only at its next release.
+	// It would find the races of the accesses until then, fail to trace them, and report nothing.
+	raceRelease(&f.woken)
 }
 
 func (f *fiber) suspend() {

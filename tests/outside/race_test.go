@@ -28,6 +28,21 @@ func mirror(t gpu.Thread, barrier bool, x []int) {
 	x[t.Global().X] = tile[t.BlockDim().X-1-i] // line 16
 }
 
+func rounds(t gpu.Thread, x []int) {
+	tile, i := gpu.Shared[[1024]int](t), t.ThreadIdx().X
+	for round := range 3 {
+		tile[i] = round // line 22
+		t.Sync()
+		x[t.Global().X] += tile[i^1] // line 24
+	}
+}
+
+func TestRounds(t *testing.T) {
+	if err := weft.Simulator().Launch(weft.JIT(rounds), weft.Over(2048), make([]int, 2048)); err != nil {
+		t.Fatal(err)
+	}
+}
+
 func launch(t *testing.T, barrier bool, threads int) {
 	if err := weft.Simulator().Launch(weft.JIT(mirror), weft.Blocks(3).Threads(threads), barrier, make([]int, 3*threads)); err != nil {
 		t.Fatal(err)
@@ -63,4 +78,5 @@ func TestMissingBarrierIsARace(t *testing.T) {
 	for _, test := range []string{"Small", "Large"} {
 		m.wantFailure([]string{"./app", "-test.run=" + test}, "DATA RACE", "app_test.go:12", "app_test.go:16")
 	}
+	m.wantFailure([]string{"./app", "-test.run=Rounds"}, "DATA RACE", "app_test.go:22", "app_test.go:24")
 }
