@@ -22,6 +22,8 @@ func must[T any](v T, err error) T {
 	return v
 }
 
+func free[T any](b *weft.Buffer[T]) { check(b.Free()) }
+
 func scale[T int32 | float32](t gpu.Thread, by T, x []T) {
 	for i := range t.Stride(len(x)) {
 		x[i] *= by
@@ -72,7 +74,7 @@ func ExampleBuffer() {
 
 func ExampleView2() {
 	x := must(weft.Alloc[int](must(weft.Default()), 6))
-	defer x.Free()
+	defer free(x)
 	number := weft.JIT(func(t gpu.Thread, m gpu.View2[int]) { m.Set(t.Global().Y, t.Global().X, 1+t.Global().Y) })
 	check(number.Launch(weft.Blocks(1, 1).Threads(2, 3), weft.View2(x, 2, 3).Transpose()))
 	fmt.Println(must(x.Download()))
@@ -84,8 +86,8 @@ func ExampleStream() {
 	stream := must(dev.NewStream())
 	defer stream.Close()
 	x, result := must(weft.AllocAsync[float32](stream, 3)), must(weft.AllocPinned[float32](dev, 3))
-	defer x.Free()
-	defer result.Free()
+	defer free(x)
+	defer free(result)
 
 	check(x.FillAsync(stream, 7))
 	check(stream.Launch(scaleKernel, weft.Over(3), 6, x))
@@ -103,7 +105,7 @@ func ExampleStream_After() {
 	first, second, x := must(dev.NewStream()), must(dev.NewStream()), must(weft.Alloc[float32](dev, 2))
 	defer first.Close()
 	defer second.Close()
-	defer x.Free()
+	defer free(x)
 
 	check(x.FillAsync(first, 3))
 	check(second.After(must(first.Record())))
@@ -117,7 +119,7 @@ func ExampleGraph() {
 	dev := must(weft.Default())
 	stream, x := must(dev.NewStream()), must(weft.Upload(dev, []float32{1}))
 	defer stream.Close()
-	defer x.Free()
+	defer free(x)
 	scaleBy := func(by float32) func(*weft.Stream) error {
 		return func(s *weft.Stream) error { return s.Launch(scaleKernel, weft.Over(1), by, x) }
 	}
@@ -135,7 +137,7 @@ func ExampleGraph() {
 
 func ExampleAllocManaged() {
 	x := must(weft.AllocManaged[float32](must(weft.Default()), 2))
-	defer x.Free()
+	defer free(x)
 	copy(x.Host(), []float32{1, 2})
 	check(scaleKernel.Launch(weft.Over(2), 3, x))
 	fmt.Println(x.Host())

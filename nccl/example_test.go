@@ -10,10 +10,14 @@ import (
 	"github.com/weft-gpu/weft/nccl"
 )
 
-func must[T any](v T, err error) T {
+func check(err error) {
 	if err != nil {
 		log.Fatal(err)
 	}
+}
+
+func must[T any](v T, err error) T {
+	check(err)
 	return v
 }
 
@@ -25,12 +29,8 @@ func ExampleAllReduce() {
 	dev := must(weft.Devices())[config.LocalRank]
 	comm := must(nccl.Join(ctx, dev, config))
 	x := must(weft.Upload(dev, []int{comm.Rank()}))
-	defer x.Free()
-	if err := nccl.AllReduce(ctx, comm, x, x, nccl.Sum); err != nil {
-		log.Fatal(err)
-	}
-	if err := comm.Close(ctx); err != nil {
-		log.Fatal(err)
-	}
+	check(nccl.AllReduce(ctx, comm, x, x, nccl.Sum))
+	check(comm.Close(ctx))
 	fmt.Println("the ranks' numbers add up to", must(x.Download())[0])
+	check(x.Free())
 }

@@ -66,7 +66,7 @@ func half(n int) (int, error) {
 func readTables(op, i int) float64 {
 	switch op {
 	case 0:
-		return float64(allPrimes()[i] + untouched[1] + 10*first + 100*int(second))
+		return float64(allPrimes()[i] + untouched[1] + 10*first + 100*second)
 	case 1:
 		return float64(tail[i] + slices.Index(primes[:], 7))
 	case 2:
