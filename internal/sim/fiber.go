@@ -59,8 +59,8 @@ func (b *block) resume(t *Thread) *Thread {
 
 func (f *fiber) suspend() { f.yield(f.current) }
 
-func (b *block) close() {
-	for _, f := range b.fibers.idle {
+func (all *fibers) close() {
+	for _, f := range all.idle {
 		f.stop()
 	}
 }

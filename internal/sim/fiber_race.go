@@ -16,6 +16,7 @@ type fiber struct {
 	woken      bool // only its address is used, and nobody acquires that
 }
 
+// fibers keeps none for reuse: the detector must see a new goroutine for each thread.
 type fibers struct{}
 
 func (b *block) start() *Thread {
@@ -64,7 +65,7 @@ func (f *fiber) suspend() {
 	f.await()
 }
 
-func (b *block) close() {}
+func (*fibers) close() {}
 
 // joinThreads orders all that the block's threads did before what comes next.
 func (b *block) joinThreads() {

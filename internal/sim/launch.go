@@ -88,7 +88,7 @@ func (l *launch) addWorker() {
 	b := newBlock(l)
 	l.workers = append(l.workers, b)
 	l.finished.Go(func() {
-		defer b.close()
+		defer b.fibers.close()
 		for n := l.nextBlock.Add(1) - 1; n < l.blocks; n = l.nextBlock.Add(1) - 1 {
 			b.run(n)
 			l.grid.leave(b)
