@@ -112,7 +112,11 @@ func usageNow(t *testing.T, dev *weft.Device) (u usage) {
 	var pages int64
 	statm, _ := os.ReadFile("/proc/self/statm")
 	_, _ = fmt.Sscan(string(statm), new(int), &pages)
-	return usage{int64(stats.HeapAlloc), pages * int64(os.Getpagesize()), int64(threads), Must(dev.Allocated())(t)}
+	resident := pages * int64(os.Getpagesize())
+	if info, _ := debug.ReadBuildInfo(); slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+		resident = int64(stats.Sys - stats.HeapReleased) // the detector's own history of each goroutine grows, outside Go's memory
+	}
+	return usage{int64(stats.HeapAlloc), resident, int64(threads), Must(dev.Allocated())(t)}
 }
 
 func TestStress(t *testing.T) {
