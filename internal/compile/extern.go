@@ -87,7 +87,7 @@ func (u *Unit) addInput(out *foreignInputs, kit *toolkit.Toolkit, arch string, i
 		}
 	}
 	prototypes, err := kit.Prototypes(ready, arch)
-	if err != nil && (ready.Kind == toolkit.PTX || ready.Kind == toolkit.Cubin) { // the others may hold LTO-IR only
+	if err != nil && ready.Kind == toolkit.Cubin { // the others may hold LTO-IR only
 		return err
 	}
 	defined := slices.DeleteFunc(slices.Clone(u.externs), func(in *ir.Intrinsic) bool { return prototypes[in.Extern.Name] == "" })

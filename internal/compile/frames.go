@@ -1,16 +1,16 @@
 package compile
 
 import (
-	"bytes"
-	"debug/elf"
 	"encoding/binary"
 	"math"
+
+	"github.com/weft-gpu/weft/internal/toolkit"
 )
 
 // mendFrames corrects the call frame table of a cubin, in place. Each function has a CIE and then its FDE, but
 // NVIDIA's linker can leave the FDE's pointer to the CIE some bytes off. cuda-gdb then shows zeros for variables.
 func mendFrames(cubin []byte) {
-	file, err := elf.NewFile(bytes.NewReader(cubin))
+	file, err := toolkit.OpenCubin(cubin)
 	if err != nil {
 		return
 	}

@@ -2,10 +2,12 @@ package toolkit
 
 import (
 	"bytes"
+	"cmp"
 	"debug/elf"
 	"encoding/binary"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -23,14 +25,19 @@ func (t *Toolkit) Prototypes(in Input, arch string) (map[string]string, error) {
 		}
 		return found, nil
 	}
-	if in.Kind == LTOIR {
+	image := in.Data
+	switch in.Kind {
+	case LTOIR:
 		return found, nil
+	case PTX:
+		return ptxPrototypes(string(in.Data)), nil
+	case Fatbin, Object:
+		var err error
+		if image, err = t.unpack(in, arch); err != nil || len(image) == 0 {
+			return nil, err
+		}
 	}
-	image, _, err := t.Link([]Input{in}, []string{"-arch=" + arch, "-r", "-no-cache"})
-	if err != nil || len(image) == 0 {
-		return nil, err
-	}
-	file, err := elf.NewFile(bytes.NewReader(image))
+	file, err := OpenCubin(image)
 	if err != nil {
 		return nil, fmt.Errorf("reading the symbols of %s: %w", in.Name, err)
 	}
@@ -44,6 +51,50 @@ func (t *Toolkit) Prototypes(in Input, arch string) (map[string]string, error) {
 		}
 	}
 	return found, nil
+}
+
+var (
+	ptxComment    = regexp.MustCompile(`(?s)//[^\n]*|/\*.*?\*/`)
+	ptxDefinition = regexp.MustCompile(`\.(?:visible|weak)\s+\.func\s*(?:\(([^)]*)\))?\s*([\w$]+)\s*(?:\(([^)]*)\))?\s*(?:\.noreturn\s*)?\{`)
+	ptxParameter  = regexp.MustCompile(`\.[bsuf](\d+)\s+[^\s,\[]+\s*(?:\[(\d+)\])?`)
+)
+
+func ptxPrototypes(text string) map[string]string {
+	found := map[string]string{}
+	describe := func(list string) (prototype string) {
+		for _, p := range ptxParameter.FindAllStringSubmatch(list, -1) {
+			bits, _ := strconv.Atoi(p[1])
+			if count, err := strconv.Atoi(p[2]); err == nil {
+				prototype += fmt.Sprint("b", count*bits/8)
+			} else {
+				prototype += map[bool]string{false: "i", true: "l"}[bits == 64]
+			}
+		}
+		return prototype
+	}
+	for _, f := range ptxDefinition.FindAllStringSubmatch(ptxComment.ReplaceAllString(text, " "), -1) {
+		found[f[2]] = cmp.Or(describe(f[1]), "v") + describe(f[3])
+	}
+	return found
+}
+
+// unpack returns the code of a fatbin or an object file as one cubin. Before CUDA 13 there is no partial link;
+// one for debugging also keeps every function, but fails if the input needs another.
+func (t *Toolkit) unpack(in Input, arch string) ([]byte, error) {
+	image, _, err := t.Link([]Input{in}, []string{"-arch=" + arch, "-r", "-no-cache"})
+	if err != nil && strings.Contains(err.Error(), "unrecognized option") {
+		image, _, err = t.Link([]Input{in}, []string{"-arch=" + arch, "-g", "-no-cache"})
+	}
+	return image, err
+}
+
+// OpenCubin reads a cubin. Before CUDA 13 it has the toolkit's version where package elf wants that of ELF.
+func OpenCubin(image []byte) (*elf.File, error) {
+	const versionAt = 20
+	if image = slices.Clone(image); len(image) >= versionAt+4 {
+		binary.LittleEndian.PutUint32(image[versionAt:], uint32(elf.EV_CURRENT))
+	}
+	return elf.NewFile(bytes.NewReader(image))
 }
 
 func sectionData(file *elf.File, name string) []byte {

@@ -1,8 +1,6 @@
 package inspect_test
 
 import (
-	"bytes"
-	"debug/elf"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -104,7 +102,7 @@ func TestDebugInformation(t *testing.T) {
 func machineCode(t *testing.T, fn any, lines bool) []byte {
 	front := Must(compile.Analyse(request(t, fn, lines)))(t)
 	image := Must(Must(front.Variant(program.Usual))(t).Link("sm_90"))(t).Image
-	for _, section := range Must(elf.NewFile(bytes.NewReader(image)))(t).Sections {
+	for _, section := range Must(toolkit.OpenCubin(image))(t).Sections {
 		if strings.HasPrefix(section.Name, ".text.inspect_test_") {
 			return Must(section.Data())(t)
 		}
