@@ -17,6 +17,8 @@ type block struct {
 	threads []Thread
 	fibers  fibers
 
+	sawFailure time.Time // when this block first woke threads after the launch had failed
+
 	started, alive int
 	ready, yielded []*Thread
 	atBarrier      []*Thread
@@ -49,7 +51,8 @@ type sharedCaller struct {
 // they may be waiting for one of those.
 const patience = 16
 
-// grace is how long threads may go on meeting after one has failed. They may be waiting for it in a loop.
+// grace is how long a block's threads may go on meeting after one has failed. They may be waiting for it in a loop.
+// Once one block has used it up, the others get none.
 const grace = time.Second
 
 func newBlock(l *launch) *block {
@@ -76,6 +79,7 @@ func (b *block) resetShared(memory []byte) {
 
 func (b *block) run(number int64) {
 	b.index, b.started, b.alive = position(number, b.launch.Grid), 0, len(b.threads)
+	b.sawFailure = time.Time{}
 	b.number.Store(number)
 	for i := range b.threads {
 		b.threads[i].ended = false
@@ -156,8 +160,13 @@ func (b *block) end(t *Thread) {
 }
 
 func (b *block) wake(threads []*Thread, r reply) {
-	if at := b.launch.failedAt.Load(); at != 0 && time.Since(time.Unix(0, at)) > grace {
-		r.abort = true
+	if l := b.launch; l.failed() {
+		if b.sawFailure.IsZero() {
+			b.sawFailure = time.Now()
+		} else if time.Since(b.sawFailure) > grace {
+			l.givenUp.Store(true)
+		}
+		r.abort = r.abort || l.givenUp.Load()
 	}
 	for _, t := range threads {
 		t.reply = r

@@ -21,9 +21,11 @@ type launch struct {
 	args     []reflect.Value // the first is left for the thread
 	blocks   int64
 	resident int
+	watchdog time.Duration
 
 	nextBlock atomic.Int64
-	failedAt  atomic.Int64 // in Unix nanoseconds; 0 until a thread fails
+	hasFailed atomic.Bool
+	givenUp   atomic.Bool // threads that wait are unwound; see grace
 	finished  sync.WaitGroup
 	grid      gridBarrier
 
@@ -35,6 +37,7 @@ type launch struct {
 func newLaunch(l *backend.Launch, d *Device) *launch {
 	run := &launch{Launch: *l, args: []reflect.Value{{}}, blocks: int64(l.Grid[0]) * int64(l.Grid[1]) * int64(l.Grid[2])}
 	run.resident = d.residentBlocks(l.Block[0]*l.Block[1]*l.Block[2], l.Shared+int(l.Info.SharedBytes))
+	run.watchdog = WatchdogPeriod
 	var offset int64
 	for _, t := range slices.Collect(l.Func.Type().Ins())[1:] {
 		run.args = append(run.args, argument(l, t, offset))
@@ -101,11 +104,11 @@ func position(n int64, dim [3]int) [3]int {
 	return [3]int{int(n % x), int(n / x % y), int(n / x / y)}
 }
 
-func (l *launch) failed() bool { return l.failedAt.Load() != 0 }
+func (l *launch) failed() bool { return l.hasFailed.Load() }
 
 // fail keeps the first failure. It is built only then, as millions of threads may fail.
 func (l *launch) fail(build func() error) {
-	if l.failedAt.CompareAndSwap(0, time.Now().UnixNano()) {
+	if l.hasFailed.CompareAndSwap(false, true) {
 		failure := build()
 		l.mutex.Lock()
 		defer l.mutex.Unlock()

@@ -98,7 +98,7 @@ var WatchdogPeriod = 5 * time.Second
 // watch logs a thread that keeps its block's other threads from running. It cannot tell a spin from long work,
 // so it does no more than that. The result stops it.
 func (l *launch) watch() (stop func()) {
-	done, period := make(chan struct{}), WatchdogPeriod
+	done, period := make(chan struct{}), l.watchdog
 	timer := time.AfterFunc(period/2, func() {
 		for last := map[*block]int64{}; ; {
 			l.mutex.Lock()

@@ -24,7 +24,7 @@ func barrierAgainstShuffle(t gpu.Thread) {
 
 func twoBarriers(t gpu.Thread, out []int) {
 	if t.ThreadIdx().X%32 < 4 {
-		out[0] = 1
+		out[t.ThreadIdx().X] = 1
 		t.Sync()
 	} else {
 		t.Sync()
@@ -44,7 +44,7 @@ func TestDeadlocks(t *testing.T) {
 		want []string
 	}{
 		{weft.Simulator().Launch(weft.JIT(barrierAgainstShuffle), warp), []string{"threads 0-7 wait at a block barrier", "simulator_test.go:19", "threads 8-31 wait at a warp shuffle with mask 0xffffffff", "simulator_test.go:21"}},
-		{weft.Simulator().Launch(weft.JIT(twoBarriers), warp.Threads(33), make([]int, 1)), []string{"different barriers", "threads 0-3, 32 wait", "simulator_test.go:28", "simulator_test.go:30"}},
+		{weft.Simulator().Launch(weft.JIT(twoBarriers), warp.Threads(33), make([]int, 33)), []string{"different barriers", "threads 0-3, 32 wait", "simulator_test.go:28", "simulator_test.go:30"}},
 		{weft.Simulator().Launch(weft.JIT(absentLanes), warp), []string{"names lanes 20-31 of warp 0", "simulator_test.go:36"}},
 	} {
 		if WantError(t, c.err, c.want...); !errors.Is(c.err, weft.ErrDeadlock) {
