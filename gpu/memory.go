@@ -24,6 +24,9 @@ func aligned[V, T any](s []T) *V {
 	return assumeAligned[V](p)
 }
 
+// assumeAligned may be given too few bytes for one V, of which none is then read.
+//
+//go:nocheckptr
 func assumeAligned[V any](p unsafe.Pointer) *V { return (*V)(p) }
 
 // LoadStreaming returns *p, and hints that it will not be read again soon (PTX's ld.cs).

@@ -13,5 +13,8 @@ func Shared[T any](t Thread) *T { return (*T)(t.sim().Shared(reflect.TypeFor[T](
 // elements as fit. Every call gives the same memory, whatever its T, and none of [Shared]'s.
 func DynamicShared[T any](t Thread) []T {
 	memory := t.sim().DynamicShared()
+	if uintptr(len(memory)) < unsafe.Sizeof(*new(T)) {
+		return []T{} // under -race, a pointer to part of a T would end the process
+	}
 	return unsafe.Slice((*T)(unsafe.Pointer(unsafe.SliceData(memory))), uintptr(len(memory))/unsafe.Sizeof(*new(T)))
 }

@@ -115,3 +115,14 @@ func TestSharedLayout(t *testing.T) {
 		},
 		Case{Name: "200 KiB", Kernel: sumOfAllShared, Grid: weft.Blocks(1).Threads(64).Shared(200 << 10), Args: []any{new(0)}, Want: []any{new(50 << 10)}, Cooperates: true})
 }
+
+// Under the race detector, Go checks that a converted pointer has room for its type.
+func TestTooShortForOneElement(t *testing.T) {
+	Run(t, Case{
+		Name: "lengths", Grid: One.Shared(3), Args: []any{[]float64{1}, []int{9, 9}}, Want: []any{[]int{0, 0}}, Cooperates: true,
+		Kernel: func(t gpu.Thread, _ []float64, n []int) {
+			n[0] = len(gpu.DynamicShared[[100]int](t))
+			n[1] = len(gpu.AsVec4(gpu.Shared[[1]float64](t)[:]))
+		},
+	})
+}
