@@ -33,8 +33,8 @@ func Checks(m *ir.Module) []Check {
 				continue
 			}
 			place := cmp.Or(places[v.Block], "tested in place")
-			if v.Block.Cold {
-				place = "tested together with its neighbours"
+			if v.Block.Cold && len(v.Block.Preds) == 1 { // the copy that runs if a merged test fails
+				place = cmp.Or(places[v.Block.Preds[0]], "tested together with its neighbours")
 			}
 			failure, _, _ := strings.Cut(v.Aux.(*ir.Message).Text, " [")
 			checks = append(checks, Check{frames[0].File, frames[0].Line, failure, place})

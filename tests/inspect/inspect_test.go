@@ -142,3 +142,19 @@ func TestCallFramesAreValid(t *testing.T) {
 		Same(t, []int{strings.Count(table, "FDE cie=0"), strings.Count(table, "invalid offset")}, []int{2, 0})
 	}
 }
+
+func everyPlace(t gpu.Thread, n int, x, y []float32) {
+	y[0] = x[0]
+	t.Sync()
+	for i := range n {
+		y[i] += x[i]
+	}
+	for i := 1; i < n; i *= 2 {
+		y[i] += x[i]
+	}
+}
+
+func TestWhereChecksRemain(t *testing.T) {
+	checks := regexp.MustCompile(`.*range; `).ReplaceAllString(Must(Must(weft.Inspect(everyPlace))(t).Checks())(t), "")
+	Same(t, checks, "tested together with its neighbours\ntested outside its loop\ntested on each trip of a loop\n")
+}
