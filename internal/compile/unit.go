@@ -45,10 +45,14 @@ func (u *Unit) arithmeticFlags() []string {
 	return []string{flag("-fma", job.FMA), flag("-ftz", job.FastMath), flag("-prec-div", !job.FastMath), flag("-prec-sqrt", !job.FastMath)}
 }
 
+// soundTripCounts turns off an analysis by which libNVVM, below sm_100, ends a loop early if it has an exit such as
+// n+i < n. The option is not documented, and libNVVM passes over those that it does not know.
+const soundTripCounts = "-track-trip-count-more=0"
+
 func virtualArch(arch string) string { return "-arch=" + strings.Replace(arch, "sm_", "compute_", 1) }
 
 func (u *Unit) nvvmFlags(arch string) []string {
-	flags := append(u.arithmeticFlags(), virtualArch(arch))
+	flags := append(u.arithmeticFlags(), virtualArch(arch), "-Xopt", soundTripCounts)
 	if u.front.job.Debug {
 		flags = append(flags, "-g")
 	}
@@ -73,7 +77,7 @@ func (u *Unit) link(kit *toolkit.Toolkit, inputs []toolkit.Input, arch string, m
 		flags = append(flags, "-O0")
 	}
 	if slices.ContainsFunc(inputs, func(in toolkit.Input) bool { return in.Kind == toolkit.LTOIR }) {
-		flags = append(append(flags, "-lto"), u.arithmeticFlags()...)
+		flags = append(append(flags, "-lto", "-Xnvvm=-Xopt", "-Xnvvm="+soundTripCounts), u.arithmeticFlags()...)
 	}
 	if maxRegisters > 0 {
 		flags = append(flags, fmt.Sprint("-maxrregcount=", maxRegisters))

@@ -1,6 +1,8 @@
 package language_test
 
 import (
+	"fmt"
+	"math"
 	"testing"
 
 	"github.com/weft-gpu/weft"
@@ -135,4 +137,25 @@ func checkLoop(t *testing.T, dev *weft.Device, compiled *weft.Kernel, kernel fun
 	if difference := Diff(Must(memory.Download())(t), want, 0); got != message || difference != "" {
 		t.Errorf("from %d to %d by %d, overlap %v: panic %q, want %q; memory%s", from, to, step, overlap, got, message, difference)
 	}
+}
+
+func untilOverflow(n uint, trips int32) (sum float32) {
+	for i := range trips {
+		if n+uint(i) < n {
+			break
+		}
+		if sum++; i >= 5 {
+			sum += 1234.5
+		}
+	}
+	return sum
+}
+
+// Left to itself, libNVVM takes the test for overflow to end the loop at once, and drops the later trips.
+func TestLoopThatEndsOnOverflow(t *testing.T) {
+	kernel := func(_ gpu.Thread, n uint, trips int32, sum *float32) { *sum = untilOverflow(n, trips) }
+	for _, ptx := range []string{PTX(t, kernel, weft.For(uint(1<<40), 1, new(float32))), PTX(t, untilOverflow)} {
+		WantText(t, ptx, fmt.Sprintf("0f%08X", math.Float32bits(1234.5)))
+	}
+	Binary(t, "results", untilOverflow, []uint{0, 3, math.MaxUint - 6, math.MaxUint}, []int32{0, 1, 4, 9})
 }
