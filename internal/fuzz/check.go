@@ -48,7 +48,8 @@ func Check(batches []Batch) {
 	}
 	functions, panics, differences := 0, 0, 0
 	memory, result := must(weft.Alloc[int32](dev, 64)), must(weft.Alloc[uint64](dev, 1))
-	for i, b := range batches {
+	for _, b := range batches {
+		i := b.First / (batches[0].End - batches[0].First) // so that a seed fails again in a shorter run
 		kernel := weft.JIT(b.Kernel, weft.FMA(false), weft.Optimize(i%10 != 9))
 		// Each kernel is compiled once, for one kind of launch, as compiling takes nearly all the time.
 		overlap, large := i%2 == 1, i%3 > 0

@@ -28,7 +28,8 @@ func TestRandomFunctions(t *testing.T) {
 				leg.need(t)
 				m := newModule(t, map[string]string{"main.go": fuzz.Source(first, min(perProgram, end-first), leg.perKernel)})
 				m.edit("go.mod", "example.com/app", "github.com/weft-gpu/weft/generated") // which may import internal packages
-				out, err := m.try(m.dir, "go", "run", ".", leg.name, fmt.Sprint(leg.inputs))
+				// Go 1.26's optimiser gets about one of these functions in 500 wrong, as by reloading an int64 from an int32's slot.
+				out, err := m.try(m.dir, "go", "run", "-gcflags=-N -l", ".", leg.name, fmt.Sprint(leg.inputs))
 				if t.Log(out); err != nil || !strings.Contains(out, " 0 differences") {
 					t.Error("the run has failed:", err)
 				}
