@@ -41,10 +41,13 @@ func (b *bench) host() error {
 	}
 	f, numba := figures{}, filepath.Join(b.dir, "peers", "host_numba.py")
 	errs := []error{f.run("cuda ", native, "copy"), f.run("", weft, "copy"), f.run("", weft, "simulator")}
+	for range 9 { // a launch's cost differs by a tenth from one process to the next
+		errs = append(errs, f.run("cuda ", native, "launch"), f.run("", weft, "launch"))
+	}
 	for round := range 3 {
 		log.Printf("measuring the host, round %d of 3", round+1)
 		cache := "WEFT_CACHE=" + filepath.Join(b.scratch, fmt.Sprint("cache", round))
-		errs = append(errs, f.run("cuda ", native, "launch"), f.run("", weft, "launch"), f.run("", "env", cache, weft, "first"), f.run("cached ", "env", cache, weft, "first"))
+		errs = append(errs, f.run("", "env", cache, weft, "first"), f.run("cached ", "env", cache, weft, "first"))
 		if *withNumba {
 			errs = append(errs, f.run("numba ", "env", "CUDA_CACHE_DISABLE=1", "NUMBA_CUDA_LOW_OCCUPANCY_WARNINGS=0", "python3", numba, "first"))
 		}

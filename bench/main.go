@@ -112,7 +112,7 @@ func (b *bench) algo() error {
 	if err := errors.Join(nativeErr, weftErr); err != nil {
 		return err
 	}
-	sides, err := runSides([][]string{{"A device copy, or CUB", native}, {"Weft", weft}})
+	sides, err := runSides([][]string{{"NVIDIA", native}, {"Weft", weft}})
 	if err != nil {
 		return err
 	}
