@@ -4,6 +4,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"sync"
 	"testing"
 
 	. "github.com/weft-gpu/weft/internal/kerneltest"
@@ -48,6 +49,7 @@ func main() {
 
 func TestNVIDIAsTools(t *testing.T) {
 	GPU(t)
+	var turn sync.Mutex // beside the others, cuda-gdb can miss its breakpoints
 	for tool, check := range map[string]func(m *module){
 		"cuda-gdb": func(m *module) {
 			m.env = append(m.env, "WEFT_DEBUG=1")
@@ -79,6 +81,8 @@ func TestNVIDIAsTools(t *testing.T) {
 			OK(t, os.Rename(m.dir, ascii))
 			m.dir = ascii
 			m.want("", "go", "build", "-o", "app")
+			turn.Lock()
+			defer turn.Unlock()
 			check(m)
 		})
 	}
