@@ -97,8 +97,10 @@ func (a *arguments) putCommon(p *parameter, arg any) bool {
 			return false
 		}
 		a.uses = append(a.uses, s.memory)
-		a.regions = append(a.regions, region{offset: p.offset, memory: s.memory, address: uint64(s.address()), size: int64(s.length) * p.size})
-		*(*[3]uint64)(unsafe.Pointer(&a.frame[p.offset])) = [3]uint64{uint64(s.address()), uint64(s.length), uint64(s.length)}
+		a.regions = append(a.regions, region{})
+		r, slice := &a.regions[len(a.regions)-1], (*[3]uint64)(unsafe.Pointer(&a.frame[p.offset]))
+		r.offset, r.memory, r.address, r.size = p.offset, s.memory, uint64(s.address()), int64(s.length)*p.size
+		slice[0], slice[1], slice[2] = r.address, uint64(s.length), uint64(s.length)
 		return true
 	}
 	if !p.plain || p.offset >= int64(len(a.frame)) {

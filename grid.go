@@ -29,25 +29,23 @@ type gridSizes struct {
 
 // Over returns a grid of at least that many threads, in one to three dimensions. It is rounded up to whole
 // blocks, so a kernel must check its index. An empty extent launches nothing.
-func Over(extent ...int) Grid {
-	g := Grid{gridSizes: gridSizes{dimensions: len(extent)}}
-	g.extent, g.err = axes("Over", extent, 0)
+func Over(extent ...int) (g Grid) {
+	g.dimensions = len(extent)
+	g.setAxes(&g.extent, "Over", extent, 0)
 	return g
 }
 
 // Blocks returns a grid of that many blocks, in one to three dimensions.
-func Blocks(count ...int) Grid {
-	g := Grid{gridSizes: gridSizes{dimensions: len(count), inBlocks: true}}
-	g.extent, g.err = axes("Blocks", count, 0)
+func Blocks(count ...int) (g Grid) {
+	g.dimensions, g.inBlocks = len(count), true
+	g.setAxes(&g.extent, "Blocks", count, 0)
 	return g
 }
 
 // Threads sets the size of a block. The default is 256, 32×8 or 32×4×2 for one, two or three dimensions,
 // or less if [MaxThreads] says so.
 func (g Grid) Threads(count ...int) Grid {
-	var err error
-	g.threads, err = axes("Threads", count, 1)
-	g.err = cmp.Or(g.err, err)
+	g.setAxes(&g.threads, "Threads", count, 1)
 	return g
 }
 
@@ -66,20 +64,20 @@ func (g Grid) Cooperative() Grid {
 	return g
 }
 
-func axes(call string, sizes []int, least int) ([3]int, error) {
-	all := [3]int{1, 1, 1}
+// setAxes works in place, as copies of a grid are a good part of a launch's cost.
+func (g *Grid) setAxes(all *[3]int, call string, sizes []int, least int) {
+	all[0], all[1], all[2] = 1, 1, 1
 	if len(sizes) < 1 || len(sizes) > len(all) {
-		return all, fmt.Errorf("%s has %d sizes, and takes one to three", call, len(sizes))
+		g.err = cmp.Or(g.err, fmt.Errorf("%s has %d sizes, and takes one to three", call, len(sizes)))
+		return
 	}
 	for i, n := range sizes {
-		if n < 0 {
-			return all, fmt.Errorf("%s has the negative size %d", call, n)
-		}
-		if all[i] = n; n < least {
-			return all, fmt.Errorf("%s has the size %d, and a block cannot be empty", call, n)
+		if all[i] = n; n < 0 {
+			g.err = cmp.Or(g.err, fmt.Errorf("%s has the negative size %d", call, n))
+		} else if n < least {
+			g.err = cmp.Or(g.err, fmt.Errorf("%s has the size %d, and a block cannot be empty", call, n))
 		}
 	}
-	return all, nil
 }
 
 func (g *Grid) defaultThreads(limit int) [3]int {

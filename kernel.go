@@ -98,7 +98,7 @@ func (k *Kernel) Compile(dev *Device, example ...any) error {
 	}
 	in, assumed, err := k.example(example, dev)
 	if err == nil {
-		_, err = in.variant(dev, assumed, true)
+		_, err = in.variant(dev, &assumed, true)
 	}
 	return k.failure(err, "compiling")
 }
@@ -120,7 +120,7 @@ func (k *Kernel) Occupancy(dev *Device, g Grid, example ...any) (blocks int, err
 		return 0, err
 	}
 	assumed.Block, assumed.GridAxes = l.Block, g.dimensions
-	if l.Kernel, err = in.variant(dev, assumed, false); err != nil {
+	if l.Kernel, err = in.variant(dev, &assumed, false); err != nil {
 		return 0, err
 	}
 	if err = checkShared(&l, dev.properties); err != nil {
@@ -146,7 +146,9 @@ func (k *Kernel) example(args []any, d *Device) (*instance, program.Launch, erro
 		return in, program.Usual, err
 	}
 	a.planStaging()
-	return in, a.describe(in.info), nil
+	var known program.Launch
+	a.describe(&known, in.info)
+	return in, known, nil
 }
 
 // Variants returns what has been compiled so far. A kernel has a variant for each function or type that is

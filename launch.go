@@ -51,12 +51,8 @@ func (l *launchState) run(k *Kernel, d *Device, s *Stream, g *Grid, args []any) 
 	if d, err = l.device(d); err != nil {
 		return err
 	}
-	if key := (shapeKey{g.gridSizes, d.properties, o.MaxThreads}); key != l.shaped || g.err != nil {
-		l.shaped = shapeKey{}
-		if err = g.shape(&l.Launch, d.properties, o.MaxThreads); err != nil {
-			return err
-		}
-		l.shaped = key
+	if err = l.shape(g, d.properties, o.MaxThreads); err != nil {
+		return err
 	}
 	in, err := k.instance(&l.arguments, d)
 	if err != nil {
@@ -75,7 +71,9 @@ func (l *launchState) run(k *Kernel, d *Device, s *Stream, g *Grid, args []any) 
 	if err = l.check(d, s, &host); err != nil || l.Grid[0] == 0 || l.Grid[1] == 0 || l.Grid[2] == 0 {
 		return err
 	}
-	if l.Kernel, err = in.variant(d, l.assumptions(g), false); err != nil {
+	var known program.Launch
+	l.assume(&known, g)
+	if l.Kernel, err = in.variant(d, &known, false); err != nil {
 		return err
 	}
 	if s != nil && len(host.regions) == 0 {
@@ -92,6 +90,19 @@ func (l *launchState) run(k *Kernel, d *Device, s *Stream, g *Grid, args []any) 
 		return errors.Join(err, host.free(q))
 	}
 	return d.submit(s, l.uses, work)
+}
+
+// shape keeps the sizes of the last launch if it can.
+func (l *launchState) shape(g *Grid, device *backend.Properties, maxThreads int) error {
+	if last := &l.shaped; last.device == device && last.maxThreads == maxThreads && last.grid == g.gridSizes && g.err == nil {
+		return nil
+	}
+	l.shaped = shapeKey{}
+	err := g.shape(&l.Launch, device, maxThreads)
+	if err == nil {
+		l.shaped = shapeKey{g.gridSizes, device, maxThreads}
+	}
+	return err
 }
 
 func (l *launchState) check(d *Device, s *Stream, host *staged) error {
@@ -116,19 +127,18 @@ func finish(q backend.Queue, host *staged, info *program.Info) error {
 	return host.download(q, info)
 }
 
-// assumptions returns all that a variant could assume about this launch.
-func (l *launchState) assumptions(g *Grid) program.Launch {
-	known := l.describe(l.Info)
+// assume sets known to all that a variant could assume about this launch.
+func (l *launchState) assume(known *program.Launch, g *Grid) {
+	l.describe(known, l.Info)
 	known.Block, known.GridAxes = l.Block, g.dimensions
-	for axis, threads := range l.Block {
-		known.SmallGrid = known.SmallGrid && threads*l.Grid[axis] <= program.SmallGridThreads
+	for axis := range l.Block {
+		known.SmallGrid = known.SmallGrid && l.Block[axis]*l.Grid[axis] <= program.SmallGridThreads
 	}
-	return known
 }
 
-// describe returns what holds for the arguments, once their staging is planned.
-func (a *arguments) describe(info *program.Info) program.Launch {
-	known := program.Usual
+// describe sets known to what holds for the arguments, once their staging is planned.
+func (a *arguments) describe(known *program.Launch, info *program.Info) {
+	*known = program.Usual
 	word := func(offset int64) uint64 { return binary.NativeEndian.Uint64(a.frame[offset:]) }
 	for i := range info.Params {
 		if p := &info.Params[i]; p.LastStride && word(p.Offset) != 1 {
@@ -147,5 +157,4 @@ func (a *arguments) describe(info *program.Info) program.Launch {
 			known.Distinct = known.Distinct && (!overlap || !info.Writes(r.offset) && !info.Writes(other.offset))
 		}
 	}
-	return known
 }

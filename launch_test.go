@@ -27,8 +27,8 @@ func BenchmarkQueuedLaunch(b *testing.B) {
 	y, _ := Alloc[float32](dev, 32)
 	stream, _ := dev.NewStream()
 	b.ReportAllocs()
-	for grid := Over(32); b.Loop(); {
-		if err := stream.Launch(kernel, grid, 2, x, y); err != nil {
+	for b.Loop() {
+		if err := stream.Launch(kernel, Blocks(1).Threads(256), 2, x, y); err != nil {
 			b.Fatal(err)
 		}
 	}

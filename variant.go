@@ -28,6 +28,7 @@ type instance struct {
 
 	compiling sync.Mutex
 	variants  atomic.Pointer[[]*variant]
+	recent    atomic.Pointer[variant] // the last one made, which a launch tries first
 }
 
 // variant is an instance, loaded on a device for one kind of launch.
@@ -123,7 +124,14 @@ func (in *instance) find(d *Device, launch program.Launch) (*variant, program.La
 	return fitting, program.Launch{}
 }
 
-func (in *instance) variant(d *Device, launch program.Launch, eager bool) (backend.Kernel, error) {
+func (in *instance) variant(d *Device, launch *program.Launch, eager bool) (backend.Kernel, error) {
+	if v := in.recent.Load(); v != nil && v.device == d && v.assumes == *launch {
+		return v.loaded, nil
+	}
+	return in.findOrCompile(d, *launch, eager)
+}
+
+func (in *instance) findOrCompile(d *Device, launch program.Launch, eager bool) (backend.Kernel, error) {
 	o, _ := in.kernel.options() // checked before
 	if !o.Optimize {
 		launch = program.Launch{}
@@ -157,6 +165,7 @@ func (in *instance) variant(d *Device, launch program.Launch, eager bool) (backe
 		all = append((*old)[:len(*old):len(*old)], v)
 	}
 	in.variants.Store(&all)
+	in.recent.Store(v)
 	in.kernel.mutex.Lock()
 	defer in.kernel.mutex.Unlock()
 	in.kernel.compiled = append(in.kernel.compiled, code)
