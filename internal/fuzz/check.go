@@ -39,10 +39,10 @@ type outcome struct {
 // Check runs each function on the host and on a device, and exits with a report if they differ.
 // The program's arguments are "lli" or "gpu", and the number of inputs for each function.
 func Check(batches []Batch) {
-	inputs := must(strconv.Atoi(os.Args[2]))
+	inputs, scratch := must(strconv.Atoi(os.Args[2])), must(os.MkdirTemp("", "weft-fuzz-"))
 	var dev *weft.Device
 	if os.Args[1] == "lli" {
-		dev = bridge.Publish(lli.New(".")).(*weft.Device)
+		dev = bridge.Publish(lli.New(scratch)).(*weft.Device)
 	} else {
 		dev = must(weft.Default())
 	}
@@ -86,6 +86,7 @@ func Check(batches []Batch) {
 		}
 	}
 	fmt.Printf("%d functions on %s, %d calls of each, %d panics, %d differences\n", functions, dev, inputs, panics, differences)
+	must(0, os.RemoveAll(scratch))
 	os.Exit(min(differences, 1))
 }
 
