@@ -72,6 +72,7 @@ func Finish(m *ir.Module, s Settings) []record.Site {
 		if s.Optimise {
 			simplify(f)
 			raiseAlignment(f)
+			keepWrappingLoopsRolled(f)
 		}
 	}
 	return sites
