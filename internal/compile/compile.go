@@ -139,6 +139,7 @@ func (f *Front) variant(launch program.Launch, lines bool) (unit *Unit, err erro
 		detail = emit.Lines
 	}
 	unit.externs, unit.assembly = foreignCode(m)
+	unit.recurses = opt.Recurses(m)
 	unit.Output = emit.Module(m, detail)
 	return unit, nil
 }

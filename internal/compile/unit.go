@@ -25,6 +25,9 @@ type Unit struct {
 	launch program.Launch
 	lines  bool // it has line information, or more
 
+	// recurses can hold for unoptimised code alone, where a call of a func value may lead to any function of its type.
+	recurses bool
+
 	externs, assembly []*ir.Intrinsic
 	checks            []opt.Check
 }
@@ -162,9 +165,8 @@ func (u *Unit) Link(arch string) (*program.Binary, error) {
 		mendFrames(image)
 	}
 	linked := &program.Binary{Entry: u.Entry, Image: image, Table: u.Table, Resources: readResources(log)}
-	if u.front.Recursive { // past the last check of its depth, a thread has at most one frame of each function
-		const library = 1024
-		linked.Stack = u.front.job.StackSize + allFrames(log) + library
+	if u.recurses || stackIsUnknown(log) {
+		linked.Stack = u.front.job.StackSize + stackAroundRecursion(log, u.Entry)
 	}
 	return linked, nil
 }

@@ -7,7 +7,7 @@ import (
 
 func gatherFacts(m *ir.Module, pointers map[*ir.Func]*pointsTo) program.Facts {
 	funcs := m.Funcs()
-	facts := program.Facts{Written: map[int64]bool{}, Recursive: len(recursiveFuncs(funcs)) > 0, Cooperates: cooperating(funcs)[m.Entry]}
+	facts := program.Facts{Written: map[int64]bool{}, Cooperates: cooperating(funcs)[m.Entry]}
 	if kernel := m.Entry.Kernel; kernel != nil {
 		for i, p := range kernel.Params {
 			if pointers[m.Entry].written.Has(directObject(i)) {

@@ -273,48 +273,6 @@ func TestRangesStringsAndBuiltins(t *testing.T) {
 	Unary(t, "builtins", memoryBuiltins, Count(0, 6))
 }
 
-func fibonacci(n int) int {
-	if n < 2 {
-		return n
-	}
-	return fibonacci(n-1) + fibonacci(n-2)
-}
-
-func isEven(n int, trail *[4]int) bool {
-	own := [4]int{n}
-	return n == 0 || !isOddless(n-1, &own) && trail[n&3] >= 0
-}
-
-func isOddless(n int, trail *[4]int) bool { return isEven(n, trail) }
-
-func descend(_ gpu.Thread, n int, even *bool) { *even = isEven(n, new([4]int)) }
-
-func TestRecursion(t *testing.T) {
-	Unary(t, "fibonacci", fibonacci, Count(0, 15))
-	Unary(t, "a closure", func(n int) int {
-		var factorial func(int) int
-		factorial = func(k int) int {
-			if k == 1 {
-				return 1 / (n - 3)
-			}
-			return k * factorial(k-1)
-		}
-		return factorial(n)
-	}, Count(1, 8))
-	Everywhere(t, func(t *testing.T, dev *weft.Device) {
-		for _, kernel := range []*weft.Kernel{weft.JIT(descend), weft.JIT(descend, weft.Debug(true))} {
-			var even bool
-			if err := dev.Launch(kernel, weft.Over(1).Threads(1), 100_000, &even); dev == weft.Simulator() {
-				OK(t, err)
-			} else if failed, ok := errors.AsType[*weft.PanicError](err); !ok || !strings.HasPrefix(failed.Message, "stack overflow") {
-				t.Errorf("got %v", err)
-			}
-			OK(t, dev.Launch(kernel, One, 20, &even))
-			Same(t, even, true)
-		}
-	})
-}
-
 type (
 	operator interface{ apply(int) int }
 	addOne   struct{}

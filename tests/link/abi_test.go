@@ -102,3 +102,18 @@ func TestToolkitHeaders(t *testing.T) {
 	OK(t, GPU(t).Launch(weft.JIT(draw), One, &got))
 	Same(t, got, uint32(323845807))
 }
+
+const recursiveSource = `extern "C" __device__ int nest(int n) {
+  volatile int own[64];
+  own[n & 63] = n;
+  return n == 0 ? 0 : nest(n - 1) + own[n & 63];
+}`
+
+//weft:extern nest recursiveSource
+func nest(n int32) int32 { return n * (n + 1) / 2 }
+
+// This takes several times the stack that the driver gives a thread unasked.
+func TestRecursiveCPlusPlus(t *testing.T) {
+	kernel := func(_ gpu.Thread, n int32, sum *int32) { *sum = nest(n) }
+	Run(t, Case{Name: "deep", Kernel: kernel, Args: []any{int32(20), new(int32)}, Want: []any{new(int32(210))}, Cooperates: true})
+}
