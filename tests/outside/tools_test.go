@@ -4,7 +4,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"sync"
+	
 	"testing"
 
 	. "github.com/weft-gpu/weft/internal/kerneltest"
@@ -49,11 +49,12 @@ func main() {
 
 func TestNVIDIAsTools(t *testing.T) {
 	GPU(t)
-	var turn sync.Mutex // beside the others, cuda-gdb can miss its breakpoints
+	
 	for tool, check := range map[string]func(m *module){
 		"cuda-gdb": func(m *module) {
 			m.env = append(m.env, "WEFT_DEBUG=1")
-			out, _ := m.try(m.dir, "cuda-gdb", "-batch", "-ex", "handle SIGURG nostop noprint", "-ex", "break main.go:14", "-ex", "run",
+			out, _ := m.try(m.dir, "cuda-gdb", "-batch", "-ex", "set cuda stop_signal SIGTRAP", "-ex", "set environment GODEBUG asyncpreemptoff=1",
+				"-ex", "break main.go:14", "-ex", "run",
 				"-ex", "print factor", "-ex", "print x.len", "-ex", "delete", "-ex", "break main.go:19", "-ex", "continue", "-ex", "print twice", "-ex", "backtrace", "./app")
 			m.Log(out)
 			WantText(m, out, "CUDA thread hit", "$1 = 2.5", "$2 = 77", "$3 = 5")
@@ -81,8 +82,7 @@ func TestNVIDIAsTools(t *testing.T) {
 			OK(t, os.Rename(m.dir, ascii))
 			m.dir = ascii
 			m.want("", "go", "build", "-o", "app")
-			turn.Lock()
-			defer turn.Unlock()
+			
 			check(m)
 		})
 	}
