@@ -164,11 +164,8 @@ func (u *Unit) Link(arch string) (*program.Binary, error) {
 	if u.front.job.Debug {
 		mendFrames(image)
 	}
-	linked := &program.Binary{Entry: u.Entry, Image: image, Table: u.Table, Resources: readResources(log)}
-	if u.recurses || stackIsUnknown(log) {
-		linked.Stack = u.front.job.StackSize + stackAroundRecursion(log, u.Entry)
-	}
-	return linked, nil
+	stack := stackToReserve(log, u.Entry, u.recurses, u.front.job.StackSize)
+	return &program.Binary{Entry: u.Entry, Image: image, Table: u.Table, Resources: readResources(log), Stack: stack}, nil
 }
 
 // registerLimit returns the most registers that a thread can have in this variant's blocks.
