@@ -120,4 +120,4 @@ func TestErrorsAtTheDeclaration(t *testing.T) {
 	WantError(t, weft.JIT(callsNegate, weft.Link(3)).Compile(weft.Simulator()), "type int")
 }
 
-var _ = []any{broken, fine, plain, number, abiSource, randomSource, chainSource} // the directives use them
+var _ = []any{broken, fine, plain, number, abiSource, randomSource, recursiveSource, chainSource} // the directives use them

@@ -4,7 +4,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	
+
 	"testing"
 
 	. "github.com/weft-gpu/weft/internal/kerneltest"
@@ -49,7 +49,7 @@ func main() {
 
 func TestNVIDIAsTools(t *testing.T) {
 	GPU(t)
-	
+
 	for tool, check := range map[string]func(m *module){
 		"cuda-gdb": func(m *module) {
 			m.env = append(m.env, "WEFT_DEBUG=1")
@@ -82,7 +82,7 @@ func TestNVIDIAsTools(t *testing.T) {
 			OK(t, os.Rename(m.dir, ascii))
 			m.dir = ascii
 			m.want("", "go", "build", "-o", "app")
-			
+
 			check(m)
 		})
 	}
