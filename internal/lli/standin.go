@@ -80,6 +80,11 @@ func standIn(name, result, ptx, args string) (string, bool) {
 			return "", false
 		}
 		body = fmt.Sprintf("%%r = call %s @llvm.fpto%ci.sat.%[1]s.%[3]s(%s %%0)", result, words[2][0], kind, params[0])
+	case "mov":
+		if ptx != opcode+" $0, $1;" {
+			return "", false
+		}
+		body = fmt.Sprintf("%%r = bitcast %s %%0 to %s", params[0], result)
 	case "mul", "add":
 		if words[1] != "rn" {
 			return "", false

@@ -1,0 +1,68 @@
+package language_test
+
+import (
+	"math"
+	"testing"
+
+	"github.com/weft-gpu/weft"
+	"github.com/weft-gpu/weft/gpu"
+	. "github.com/weft-gpu/weft/internal/kerneltest"
+)
+
+// These two are not constants to Weft. They are to libNVVM, which would take each to equal itself.
+func sumWithNaN(n int) float64 { return 1 + (float64(n) + math.NaN()) }
+
+func zeroByZero[T gpu.Float](n int) T {
+	zero := T(n * 2 & 1)
+	return 0 / zero
+}
+
+const right, wrong = 123456789, 987654321
+
+func judgeNaNs[T gpu.Float](_ gpu.Thread, nan func(int) T, holds func(a, b T) bool, m, n int, verdict *int) {
+	if holds(nan(m), nan(n)) {
+		*verdict = right
+	} else {
+		*verdict = wrong
+	}
+}
+
+func checkNaNs[T gpu.Float](t *testing.T, nan func(int) T) {
+	for name, holds := range map[string]func(a, b T) bool{
+		"itself":      func(a, _ T) bool { return a != a },
+		"equal":       func(a, b T) bool { return a != b },
+		"at most":     func(a, b T) bool { return !(a <= b) },
+		"either side": func(a, b T) bool { return !(a < b) && !(a > b) },
+		"unordered":   func(a, b T) bool { return a != a || b != b || a < b },
+		"complex":     func(a, b T) bool { return complex(float64(a), 0) != complex(float64(b), 0) },
+		"min":         func(a, _ T) bool { return !(min(a, 2) < 3) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			args := []any{nan, holds, 1, 2, new(int)}
+			Run(t, Case{Kernel: judgeNaNs[T], Args: args, Want: []any{new(right)}})
+			WantText(t, PTX(t, judgeNaNs[T], weft.Arch("sm_90"), weft.For(args...)), "123456789") // for a machine without a GPU
+		})
+	}
+}
+
+func TestNaNThatIsKnownWhenCompiling(t *testing.T) {
+	t.Run("float32", func(t *testing.T) { checkNaNs(t, zeroByZero[float32]) })
+	t.Run("float64", func(t *testing.T) { checkNaNs(t, zeroByZero[float64]) })
+	t.Run("sum", func(t *testing.T) { checkNaNs(t, sumWithNaN) })
+}
+
+func libraryOf[T gpu.Float](x, y T) [36]T {
+	return [...]T{
+		gpu.Rsqrt(x), gpu.Abs(x), gpu.Ceil(x), gpu.Floor(x), gpu.Trunc(x), gpu.Round(x), gpu.RoundToEven(x), gpu.Sqrt(x), gpu.Cbrt(x),
+		gpu.Exp(x), gpu.Exp2(x), gpu.Expm1(x), gpu.Log(x), gpu.Log2(x), gpu.Log10(x), gpu.Log1p(x), gpu.Erf(x), gpu.Erfc(x),
+		gpu.Sin(x), gpu.Cos(x), gpu.Tan(x), gpu.Asin(x), gpu.Acos(x), gpu.Atan(x),
+		gpu.Sinh(x), gpu.Cosh(x), gpu.Tanh(x), gpu.Asinh(x), gpu.Acosh(x), gpu.Atanh(x),
+		gpu.Atan2(x, y), gpu.Hypot(x, y), gpu.Mod(x, y), gpu.Pow(x, y), gpu.FMA(x, y, x), T(math.Remainder(float64(x), float64(y))),
+	}
+}
+
+// The functions of libdevice compare floats too.
+func TestLibraryOfAKnownNaN(t *testing.T) {
+	Unary(t, "float32", func(n int) [36]float32 { return libraryOf(zeroByZero[float32](n), zeroByZero[float32](n+1)) }, []int{1})
+	Unary(t, "float64", func(n int) [36]float64 { return libraryOf(zeroByZero[float64](n), zeroByZero[float64](n+1)) }, []int{1})
+}
