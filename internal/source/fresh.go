@@ -49,6 +49,9 @@ func (w *Workspace) changeTo(p *pkg) string {
 		}
 		return ""
 	}
+	if w.command.test && p == w.root { // the go command has just written it, in order to list it
+		return ""
+	}
 	files := slices.Concat(p.GoFiles, p.CgoFiles)
 	if m := p.Module; m != nil && strings.Contains(p.Dir, "@"+version(m)) && version(m) != "" {
 		// The module cache never changes, but go.mod may now choose another version.

@@ -1,6 +1,7 @@
 package outside_test
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -92,6 +93,26 @@ func TestMain(*testing.M) {
 	m.want(same, "go", "test")
 	m.env = append(m.env, "OFFSET=2000")
 	m.wantFailure([]string{"go", "test"}, "edited after the build")
+}
+
+// The go command writes a test's main package when Weft lists it, after the build. The executable does not
+// record -coverpkg, so building again cannot show that nothing has changed.
+func TestGeneratedTestMainIsNoEdit(t *testing.T) {
+	m := inspecting(t)
+	unseen := fmt.Sprint(time.Now().UnixNano()) // so that the build cache lacks that package
+	m.write("table_test.go", `package main
+
+import ("testing"; "github.com/weft-gpu/weft"; "github.com/weft-gpu/weft/gpu")
+
+var table [2]int
+
+func Test`+unseen+`(t *testing.T) {
+	table[0]++ // to learn when this runs, Weft reads the main package
+	_, err := weft.Inspect(func(_ gpu.Thread, i *int) { *i = table[*i] })
+	t.Log(err)
+}
+`)
+	m.want("main.table is written at", "go", "test", "-v", "-coverpkg=./lib")
 }
 
 func TestMissingSource(t *testing.T) {
