@@ -41,8 +41,6 @@ func (b *body) instruction(v *ir.Value) {
 		b.define(v, "select %s", b.typed(v.Args...))
 	case ir.OpFNeg:
 		b.define(v, "fsub %s -0.0, %s", t, b.operand(v.Args[0]))
-	case ir.OpFEq, ir.OpFNe, ir.OpFLe:
-		b.floatEquality(v, v.Args[0], v.Args[1])
 	case ir.OpRound:
 		b.round(v, v.Args[0])
 	case ir.OpFToS, ir.OpFToU: // LLVM's own conversions give poison out of range
@@ -81,19 +79,6 @@ func (b *body) arithmetic(v *ir.Value) {
 	default:
 		panic("emit: unfinished IR: " + v.Instruction())
 	}
-}
-
-// floatEquality hides an operand from libNVVM. Below sm_100 that leaves an operation on constants unevaluated if it
-// gives NaN, and then takes two such expressions to be equal. A literal is never one of them, and for < the mistake
-// gives the right answer. The assembler drops the copy.
-func (b *body) floatEquality(v, x, y *ir.Value) {
-	if x.IsConst() || y.IsConst() {
-		b.arithmetic(v)
-		return
-	}
-	hidden := b.temp(`call %s asm "mov.%v $0, $1;", "=%s,%[3]s"(%s) %s`,
-		typeNames[y.Type], y.Type, constraintLetters[y.Type], b.typed(y), effectAttributes[ir.Pure])
-	b.define(v, "%s %s, %s", mnemonic(v), b.typed(x), hidden)
 }
 
 // round keeps a product from being fused into a later sum. Neither libNVVM nor ptxas fuses an instruction

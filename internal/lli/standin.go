@@ -66,7 +66,7 @@ func standIn(name, result, ptx, args string) (string, bool) {
 	for _, match := range firstWords.FindAllStringSubmatch(args, -1) {
 		params = append(params, match[1])
 	}
-	opcode, _, _ := strings.Cut(strings.TrimPrefix(ptx, "fence.sc.sys; "), " ")
+	opcode, _, _ := strings.Cut(strings.TrimPrefix(strings.TrimPrefix(ptx, "fence.sc.sys; "), "{ .reg .pred fails; "), " ")
 	words := strings.Split(opcode, ".")
 	kind := words[len(words)-1]
 	var body string
@@ -80,11 +80,9 @@ func standIn(name, result, ptx, args string) (string, bool) {
 			return "", false
 		}
 		body = fmt.Sprintf("%%r = call %s @llvm.fpto%ci.sat.%[1]s.%[3]s(%s %%0)", result, words[2][0], kind, params[0])
-	case "mov":
-		if ptx != opcode+" $0, $1;" {
-			return "", false
-		}
-		body = fmt.Sprintf("%%r = bitcast %s %%0 to %s", params[0], result)
+	case "setp":
+		test := map[string]string{"eq": "oeq", "neu": "une", "geu": "uge", "gtu": "ugt"}[words[1]]
+		body = fmt.Sprintf("%%fails = fcmp %s %s %%0, %%1\n%%r = select i1 %%fails, i32 0, i32 1", test, params[0])
 	case "mul", "add":
 		if words[1] != "rn" {
 			return "", false

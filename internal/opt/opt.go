@@ -52,6 +52,7 @@ type Settings struct {
 	ZeroShared   bool
 	Optimise     bool
 	BoundsChecks bool
+	FastMath     bool
 	StackSize    int
 }
 
@@ -73,6 +74,7 @@ func Finish(m *ir.Module, s Settings) []record.Site {
 			simplify(f)
 			raiseAlignment(f)
 			keepWrappingLoopsRolled(f)
+			hideFloatComparisons(f, s.FastMath)
 		}
 	}
 	return sites

@@ -2,6 +2,7 @@ package language_test
 
 import (
 	"math"
+	"strings"
 	"testing"
 
 	"github.com/weft-gpu/weft"
@@ -65,4 +66,58 @@ func libraryOf[T gpu.Float](x, y T) [36]T {
 func TestLibraryOfAKnownNaN(t *testing.T) {
 	Unary(t, "float32", func(n int) [36]float32 { return libraryOf(zeroByZero[float32](n), zeroByZero[float32](n+1)) }, []int{1})
 	Unary(t, "float64", func(n int) [36]float64 { return libraryOf(zeroByZero[float64](n), zeroByZero[float64](n+1)) }, []int{1})
+}
+
+func negativePart[T gpu.Float](x T) T {
+	if x < 0 {
+		return x
+	}
+	return 0
+}
+
+// aboveMinusZero has a bound that is a constant only to libNVVM.
+func aboveMinusZero[T gpu.Float](x T, n int) T {
+	bound := -T(n * 2 & 1)
+	if x > bound {
+		return x
+	}
+	return bound
+}
+
+// The instructions min and max put -0 below +0, where a comparison finds them equal.
+func checkClamps[T gpu.Float](t *testing.T) {
+	Unary(t, "below", negativePart[T], Floats[T]())
+	Binary(t, "above", aboveMinusZero[T], Floats[T](), []int{1})
+	if ptx := PTX(t, negativePart[T]) + PTX(t, aboveMinusZero[T]); strings.Contains(ptx, "min.f") || strings.Contains(ptx, "max.f") {
+		t.Errorf("a comparison has become min or max:\n%s", ptx)
+	}
+}
+
+func TestClampKeepsTheSignOfZero(t *testing.T) {
+	t.Run("float32", checkClamps[float32])
+	t.Run("float64", checkClamps[float64])
+}
+
+func judge(_ gpu.Thread, holds func(float32) bool, x float32, verdict *bool) { *verdict = holds(x) }
+
+// Each of these holds for every number, and so the assembler would take it to hold for NaN.
+func TestNaNFailsWhatAllNumbersPass(t *testing.T) {
+	for name, holds := range map[string]func(float32) bool{
+		"abs":      func(x float32) bool { return gpu.Abs(x) >= 0 },
+		"square":   func(x float32) bool { return x*x >= 0 },
+		"softened": func(x float32) bool { return gpu.Abs(x)+1 > 0 },
+		"negated":  func(x float32) bool { return -gpu.Abs(x) < 1 },
+	} {
+		t.Run(name, func(t *testing.T) {
+			Unary(t, "values", holds, Floats[float32](), weft.FMA(true))
+			WantText(t, Instructions(t, judge, weft.For(holds, float32(0), new(bool))), "FSET")
+		})
+	}
+}
+
+func TestFastMathComparesSubnormalsAsZero(t *testing.T) {
+	isZero, verdict := func(x float32) bool { return x == 0 }, false
+	WantText(t, Instructions(t, judge, weft.FastMath(true), weft.For(isZero, float32(0), &verdict)), ".FTZ")
+	OK(t, GPU(t).Launch(weft.JIT(judge, weft.FastMath(true)), One, isZero, float32(1e-40), &verdict))
+	Same(t, verdict, true)
 }

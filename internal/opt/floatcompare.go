@@ -1,0 +1,35 @@
+package opt
+
+import (
+	"fmt"
+
+	"github.com/weft-gpu/weft/internal/ir"
+)
+
+// opposites holds PTX's name for the comparison that is true exactly when ours is false.
+var opposites = map[ir.Op]string{ir.OpFEq: "neu", ir.OpFNe: "eq", ir.OpFLt: "geu", ir.OpFLe: "gtu"}
+
+// hideFloatComparisons writes each comparison of floats as its opposite, in inline PTX. That avoids three faults:
+//
+//   - Below sm_100, libNVVM leaves 0/0 and the like as constant expressions, and takes each to equal itself.
+//   - libNVVM makes a min or max of a choice between x and zero, which changes the sign of a zero.
+//   - The assembler takes what holds for all numbers, such as |x| >= 0 in float32, to hold for NaN.
+//     It leaves alone the comparisons that NaN passes.
+//
+// The assembler still makes one instruction of it.
+func hideFloatComparisons(f *ir.Func, flushSubnormals bool) {
+	f.Rewrite(func(at *ir.Builder, v *ir.Value) {
+		if !v.Op.IsFloatCompare() {
+			at.Append(v)
+			return
+		}
+		t, test := v.Args[0].Type, opposites[v.Op]
+		if flushSubnormals && t == ir.F32 {
+			test += ".ftz"
+		}
+		// The one instruction "set" would do, but the assembler loses its .ftz.
+		ptx := fmt.Sprintf("{ .reg .pred fails; setp.%s.%v fails, $1, $2; selp.u32 $0, 0, 1, fails; }", test, t)
+		holds := at.Intrinsic(&ir.Intrinsic{Name: "compare", Results: []ir.Type{ir.I32}, PTX: ptx}, v.Args...)[0]
+		v.ReplaceWith(at.Binary(ir.OpNe, holds, at.Const(ir.I32, 0)))
+	})
+}
