@@ -23,7 +23,7 @@ func (b *body) intrinsic(v *ir.Value, in *ir.Intrinsic) {
 	b.define(v, "call %s @%s(%s)", result, in.Name, b.typed(v.Args...))
 }
 
-var constraintLetters = [...]string{ir.I16: "h", ir.I32: "r", ir.I64: "l", ir.Ptr: "l", ir.F32: "f", ir.F64: "d"}
+var constraintLetters = [...]string{ir.Bool: "b", ir.I16: "h", ir.I32: "r", ir.I64: "l", ir.Ptr: "l", ir.F32: "f", ir.F64: "d"}
 
 // assembly defines v by inline PTX.
 func (b *body) assembly(v *ir.Value, ptx string, effect ir.Effect, args ...*ir.Value) {

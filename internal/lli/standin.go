@@ -19,6 +19,7 @@ var (
 	innerParens  = regexp.MustCompile(`\([^()]*\)`)
 	ownDeclared  = regexp.MustCompile(`(?m)^declare .*@__nv_(rsqrtf?|umul64hi)\(.*$`)
 	addressSpace = regexp.MustCompile(` addrspace\(\d\)`)
+	preamble     = regexp.MustCompile(`^(fence\.sc\.sys|\{ \.reg \.b32 lo, hi; mov[^;]*); `)
 	libdevice    = regexp.MustCompile(`@__nv_(fast_)?`)
 )
 
@@ -66,7 +67,7 @@ func standIn(name, result, ptx, args string) (string, bool) {
 	for _, match := range firstWords.FindAllStringSubmatch(args, -1) {
 		params = append(params, match[1])
 	}
-	opcode, _, _ := strings.Cut(strings.TrimPrefix(strings.TrimPrefix(ptx, "fence.sc.sys; "), "{ .reg .pred fails; "), " ")
+	opcode, _, _ := strings.Cut(preamble.ReplaceAllString(ptx, ""), " ")
 	words := strings.Split(opcode, ".")
 	kind := words[len(words)-1]
 	var body string
@@ -80,9 +81,17 @@ func standIn(name, result, ptx, args string) (string, bool) {
 			return "", false
 		}
 		body = fmt.Sprintf("%%r = call %s @llvm.fpto%ci.sat.%[1]s.%[3]s(%s %%0)", result, words[2][0], kind, params[0])
+	case "prmt":
+		if !strings.Contains(ptx, ", 0, 0x3210;") {
+			return "", false
+		}
+		body = fmt.Sprintf("%%r = or %s %%0, 0", result)
 	case "setp":
 		test := map[string]string{"eq": "oeq", "neu": "une", "geu": "uge", "gtu": "ugt"}[words[1]]
-		body = fmt.Sprintf("%%fails = fcmp %s %s %%0, %%1\n%%r = select i1 %%fails, i32 0, i32 1", test, params[0])
+		if test == "" || result != "i1" {
+			return "", false
+		}
+		body = fmt.Sprintf("%%r = fcmp %s %s %%0, %%1", test, params[0])
 	case "mul", "add":
 		if words[1] != "rn" {
 			return "", false

@@ -15,8 +15,6 @@ var opposites = map[ir.Op]string{ir.OpFEq: "neu", ir.OpFNe: "eq", ir.OpFLt: "geu
 //   - libNVVM makes a min or max of a choice between x and zero, which changes the sign of a zero.
 //   - The assembler takes what holds for all numbers, such as |x| >= 0 in float32, to hold for NaN.
 //     It leaves alone the comparisons that NaN passes.
-//
-// The assembler still makes one instruction of it.
 func hideFloatComparisons(f *ir.Func, flushSubnormals bool) {
 	f.Rewrite(func(at *ir.Builder, v *ir.Value) {
 		if !v.Op.IsFloatCompare() {
@@ -27,9 +25,7 @@ func hideFloatComparisons(f *ir.Func, flushSubnormals bool) {
 		if flushSubnormals && t == ir.F32 {
 			test += ".ftz"
 		}
-		// The one instruction "set" would do, but the assembler loses its .ftz.
-		ptx := fmt.Sprintf("{ .reg .pred fails; setp.%s.%v fails, $1, $2; selp.u32 $0, 0, 1, fails; }", test, t)
-		holds := at.Intrinsic(&ir.Intrinsic{Name: "compare", Results: []ir.Type{ir.I32}, PTX: ptx}, v.Args...)[0]
-		v.ReplaceWith(at.Binary(ir.OpNe, holds, at.Const(ir.I32, 0)))
+		fails := &ir.Intrinsic{Name: "compare", Results: []ir.Type{ir.Bool}, PTX: fmt.Sprintf("setp.%s.%v $0, $1, $2;", test, t)}
+		v.ReplaceWith(at.Not(at.Intrinsic(fails, v.Args...)[0]))
 	})
 }

@@ -74,6 +74,7 @@ func Finish(m *ir.Module, s Settings) []record.Site {
 			simplify(f)
 			raiseAlignment(f)
 			keepWrappingLoopsRolled(f)
+			fenceNegations(f)
 			hideFloatComparisons(f, s.FastMath)
 		}
 	}
