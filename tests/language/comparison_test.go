@@ -11,7 +11,7 @@ import (
 )
 
 // These two are not constants to Weft. They are to libNVVM, which would take each to equal itself.
-func sumWithNaN(n int) float64 { return 1 + (float64(n) + math.NaN()) }
+func sumWithNaN(n int) float64 { return 1 + (float64(n) + math.Inf(1)*0) }
 
 func zeroByZero[T gpu.Float](n int) T {
 	zero := T(n * 2 & 1)
@@ -20,23 +20,24 @@ func zeroByZero[T gpu.Float](n int) T {
 
 const right, wrong = 123456789, 987654321
 
+// judgeNaNs tries a comparison that no NaN passes.
 func judgeNaNs[T gpu.Float](_ gpu.Thread, nan func(int) T, holds func(a, b T) bool, m, n int, verdict *int) {
 	if holds(nan(m), nan(n)) {
-		*verdict = right
-	} else {
 		*verdict = wrong
+	} else {
+		*verdict = right
 	}
 }
 
 func checkNaNs[T gpu.Float](t *testing.T, nan func(int) T) {
 	for name, holds := range map[string]func(a, b T) bool{
-		"itself":      func(a, _ T) bool { return a != a },
-		"equal":       func(a, b T) bool { return a != b },
-		"at most":     func(a, b T) bool { return !(a <= b) },
-		"either side": func(a, b T) bool { return !(a < b) && !(a > b) },
-		"unordered":   func(a, b T) bool { return a != a || b != b || a < b },
-		"complex":     func(a, b T) bool { return complex(float64(a), 0) != complex(float64(b), 0) },
-		"min":         func(a, _ T) bool { return !(min(a, 2) < 3) },
+		"itself":      func(a, _ T) bool { return a == a },
+		"equal":       func(a, b T) bool { return a == b },
+		"at most":     func(a, b T) bool { return a <= b },
+		"either side": func(a, b T) bool { return a < b || a > b },
+		"ordered":     func(a, b T) bool { return a == a && b == b && a >= b },
+		"complex":     func(a, b T) bool { return complex(float64(a), 0) == complex(float64(b), 0) },
+		"min":         func(a, _ T) bool { return min(a, 2) < 3 },
 	} {
 		t.Run(name, func(t *testing.T) {
 			args := []any{nan, holds, 1, 2, new(int)}
