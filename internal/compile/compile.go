@@ -130,9 +130,7 @@ func (f *Front) variant(launch program.Launch, lines bool) (unit *Unit, err erro
 		verify(m, "optimising")
 	}
 	unit = &Unit{front: f, launch: launch, lines: lines, Table: record.Table{Types: f.types}, checks: opt.Checks(m)}
-	unit.Table.Sites = opt.Finish(m, opt.Settings{
-		ZeroShared: o.ZeroShared, Optimise: o.Optimize, BoundsChecks: o.BoundsChecks, FastMath: o.FastMath, StackSize: o.StackSize,
-	})
+	unit.Table.Sites = opt.Finish(m, o)
 	verify(m, "finishing")
 	detail := emit.NoLines
 	if o.Debug {

@@ -47,35 +47,26 @@ func settle(m *ir.Module, optimise bool) map[*ir.Func]*pointsTo {
 	}
 }
 
-// Settings are the options of [Finish].
-type Settings struct {
-	ZeroShared   bool
-	Optimise     bool
-	BoundsChecks bool
-	FastMath     bool
-	StackSize    int
-}
-
 // Finish replaces what only our IR has by plain instructions, and returns the sites that these name.
-func Finish(m *ir.Module, s Settings) []record.Site {
+func Finish(m *ir.Module, o program.Options) []record.Site {
 	if m.Entry.Kernel != nil {
-		if s.ZeroShared {
+		if o.ZeroShared {
 			zeroShared(m)
 		}
-		guardStack(m, s.StackSize)
+		guardStack(m, o.StackSize)
 		pollInSpinLoops(m)
-		skipAfterPanic(m.Entry, s.Optimise && s.BoundsChecks)
+		skipAfterPanic(m.Entry, o.Optimize && o.BoundsChecks)
 	}
 	sites := expandPanics(m)
 	for _, f := range m.Funcs() {
 		guardAtomics(f)
 		expandBlockMemory(f)
-		if s.Optimise {
+		if o.Optimize {
 			simplify(f)
 			raiseAlignment(f)
 			keepWrappingLoopsRolled(f)
 			fenceNegations(f)
-			hideFloatComparisons(f, s.FastMath)
+			hideFloatComparisons(f, o.FastMath)
 		}
 	}
 	return sites
