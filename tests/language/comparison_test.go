@@ -2,7 +2,6 @@ package language_test
 
 import (
 	"math"
-	"strings"
 	"testing"
 
 	"github.com/weft-gpu/weft"
@@ -89,9 +88,7 @@ func aboveMinusZero[T gpu.Float](x T, n int) T {
 func checkClamps[T gpu.Float](t *testing.T) {
 	Unary(t, "below", negativePart[T], Floats[T]())
 	Binary(t, "above", aboveMinusZero[T], Floats[T](), []int{1})
-	if ptx := PTX(t, negativePart[T]) + PTX(t, aboveMinusZero[T]); strings.Contains(ptx, "min.f") || strings.Contains(ptx, "max.f") {
-		t.Errorf("a comparison has become min or max:\n%s", ptx)
-	}
+	WantText(t, PTX(t, negativePart[T])+PTX(t, aboveMinusZero[T]), "!min.f", "!max.f")
 }
 
 func TestClampKeepsTheSignOfZero(t *testing.T) {
