@@ -25,8 +25,7 @@ type Facts struct {
 	Cooperates  bool           // threads meet or order their memory accesses
 	Fences      bool           // it may read what others write while it runs
 	Prints      bool
-
-	SyncsGrid bool
+	SyncsGrid   bool
 }
 
 // Launch is what a variant assumes about the launches that use it. The zero value assumes nothing.

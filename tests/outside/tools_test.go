@@ -4,7 +4,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-
 	"testing"
 
 	. "github.com/weft-gpu/weft/internal/kerneltest"
@@ -49,7 +48,6 @@ func main() {
 
 func TestNVIDIAsTools(t *testing.T) {
 	GPU(t)
-
 	for tool, check := range map[string]func(m *module){
 		"cuda-gdb": func(m *module) {
 			m.env = append(m.env, "WEFT_DEBUG=1")
@@ -82,7 +80,6 @@ func TestNVIDIAsTools(t *testing.T) {
 			OK(t, os.Rename(m.dir, ascii))
 			m.dir = ascii
 			m.want("", "go", "build", "-o", "app")
-
 			check(m)
 		})
 	}
