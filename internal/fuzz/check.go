@@ -39,13 +39,7 @@ type outcome struct {
 // Check runs each function on the host and on a device, and exits with a report if they differ.
 // The program's arguments are "lli" or "gpu", and the number of inputs for each function.
 func Check(batches []Batch) {
-	inputs, scratch := must(strconv.Atoi(os.Args[2])), must(os.MkdirTemp("", "weft-fuzz-"))
-	var dev *weft.Device
-	if os.Args[1] == "lli" {
-		dev = bridge.Publish(lli.New(scratch)).(*weft.Device)
-	} else {
-		dev = must(weft.Default())
-	}
+	dev, inputs, scratch := setUp()
 	functions, panics, differences := 0, 0, 0
 	memory, result := must(weft.Alloc[int32](dev, 64)), must(weft.Alloc[uint64](dev, 1))
 	for _, b := range batches {
@@ -88,6 +82,15 @@ func Check(batches []Batch) {
 	fmt.Printf("%d functions on %s, %d calls of each, %d panics, %d differences\n", functions, dev, inputs, panics, differences)
 	must(0, os.RemoveAll(scratch))
 	os.Exit(min(differences, 1))
+}
+
+// setUp reads the program's arguments, and makes a folder for the caller to remove.
+func setUp() (dev *weft.Device, count int, scratch string) {
+	count, scratch = must(strconv.Atoi(os.Args[2])), must(os.MkdirTemp("", "weft-fuzz-"))
+	if os.Args[1] == "lli" {
+		return bridge.Publish(lli.New(scratch)).(*weft.Device), count, scratch
+	}
+	return must(weft.Default()), count, scratch
 }
 
 // draw returns an input, and the bounds of two slices.

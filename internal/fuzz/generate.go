@@ -1,6 +1,6 @@
 // Package fuzz compares the compiler with the Go compiler on random functions.
 //
-// [Source] writes a program whose main function calls [Check].
+// [Source] and [FormulaSource] write programs that make the comparison when they run.
 package fuzz
 
 import (
@@ -11,14 +11,15 @@ import (
 )
 
 // Source returns a program with the functions of count seeds, from first on. The same seed gives the same function.
+// Its main function calls [Check].
 func Source(first, count, perKernel int) string {
 	var out, batches strings.Builder
-	out.WriteString(prelude)
+	out.WriteString(prelude + helpers)
 	for start := first; start < first+count; start += perKernel {
 		var cases strings.Builder
 		end := min(start+perKernel, first+count)
 		for seed := start; seed < end; seed++ {
-			g := &generator{Rand: rand.New(rand.NewPCG(uint64(seed), 0)), out: &out}
+			g := &generator{writer: writer{rand.New(rand.NewPCG(uint64(seed), 0)), &out}}
 			g.function(seed)
 			fmt.Fprintf(&cases, "case %d:\n*out = f%[1]d(in, s, u)\n", seed)
 		}
@@ -53,16 +54,6 @@ func swapped(r record, n uint16) (record, uint16) {
 	return r, n
 }
 
-// hide keeps an expression from being constant.
-func hide[T any](x T) T { return x }
-
-func pick[T any](first bool, a, b T) T {
-	if first {
-		return a
-	}
-	return b
-}
-
 // whole converts a float only where Go defines the result.
 func whole(x float64) int32 {
 	if math.Abs(x) < 1e9 {
@@ -70,8 +61,6 @@ func whole(x float64) int32 {
 	}
 	return -1
 }
-
-func canonical(x float64) uint64 { return pick(x == x, math.Float64bits(x), 1) }
 
 func upTo(n int) func(func(int) bool) {
 	return func(yield func(int) bool) {
@@ -81,23 +70,13 @@ func upTo(n int) func(func(int) bool) {
 }
 `
 
-var (
-	integers = strings.Fields("int int8 int16 int32 int64 uint uint8 uint16 uint32 uint64")
-	numbers  = append([]string{"float32", "float64", "int", "int", "int32"}, integers...)
-)
-
 // A statement has at most one operation that may panic, as Go leaves open which of two comes first.
 type generator struct {
-	*rand.Rand
-	out      *strings.Builder
+	writer
 	counters []string // of the loops around
 	names    int
 	mayPanic bool
 }
-
-func (g *generator) line(format string, args ...any) { fmt.Fprintf(g.out, format+"\n", args...) }
-func (g *generator) choose(words string) string      { return g.among(strings.Fields(words)) }
-func (g *generator) among(list []string) string      { return list[g.IntN(len(list))] }
 
 func (g *generator) function(seed int) {
 	g.line("func f%d(in fuzz.Input, s, u []int32) (sum uint64) {", seed)

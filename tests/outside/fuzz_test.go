@@ -1,6 +1,7 @@
 package outside_test
 
 import (
+	"cmp"
 	"flag"
 	"fmt"
 	"strings"
@@ -12,21 +13,30 @@ import (
 )
 
 var (
-	fuzzCount = flag.Int("fuzz.count", 40, "how many random functions to compare")
+	fuzzCount = flag.Int("fuzz.count", 0, "how many random functions to compare, if not a quick batch")
 	fuzzFirst = flag.Int("fuzz.first", 0, "the seed of the first")
 )
 
+type fuzzLeg struct {
+	name              string
+	need              func(testing.TB) *weft.Device
+	perKernel, inputs int
+}
+
 func TestRandomFunctions(t *testing.T) {
-	const perProgram = 625
-	for _, leg := range []struct {
-		name              string
-		need              func(testing.TB) *weft.Device
-		perKernel, inputs int
-	}{{"lli", Host, 2, 4}, {"gpu", GPU, 5, 8}} {
-		for first, end := *fuzzFirst, *fuzzFirst+*fuzzCount; first < end; first += perProgram {
+	compareRandom(t, fuzz.Source, 40, 625, fuzzLeg{"lli", Host, 2, 4}, fuzzLeg{"gpu", GPU, 5, 8})
+}
+
+func TestRandomFormulas(t *testing.T) {
+	compareRandom(t, fuzz.FormulaSource, 500, 5000, fuzzLeg{"lli", Host, 50, 3}, fuzzLeg{"gpu", GPU, 25, 48})
+}
+
+func compareRandom(t *testing.T, source func(first, count, perKernel int) string, quickCount, perProgram int, legs ...fuzzLeg) {
+	for _, leg := range legs {
+		for first, end := *fuzzFirst, *fuzzFirst+cmp.Or(*fuzzCount, quickCount); first < end; first += perProgram {
 			t.Run(fmt.Sprint(leg.name, "/", first), func(t *testing.T) {
 				leg.need(t)
-				m := newModule(t, map[string]string{"main.go": fuzz.Source(first, min(perProgram, end-first), leg.perKernel)})
+				m := newModule(t, map[string]string{"main.go": source(first, min(perProgram, end-first), leg.perKernel)})
 				m.edit("go.mod", "example.com/app", "github.com/weft-gpu/weft/generated") // which may import internal packages
 				// Go 1.26's optimiser gets about one of these functions in 500 wrong, as by reloading an int64 from an int32's slot.
 				out, err := m.try(m.dir, "go", "run", "-gcflags=-N -l", ".", leg.name, fmt.Sprint(leg.inputs))

@@ -1,0 +1,81 @@
+package fuzz
+
+import (
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"os"
+	"slices"
+
+	"github.com/weft-gpu/weft"
+	"github.com/weft-gpu/weft/gpu"
+	"github.com/weft-gpu/weft/internal/kerneltest"
+)
+
+// Operands is the numbers that a formula starts from.
+type Operands struct {
+	A, B uint64
+	I, J uint32
+	X, Y float64
+	F, G float32
+}
+
+// Formula takes a thread's own operands, and those of the launch, which a GPU holds and computes with in other ways.
+type Formula func(own, same Operands) uint64
+
+// FormulaBatch is a kernel whose blocks each run one of Formulas. Their seeds count up from First.
+type FormulaBatch struct {
+	First    int
+	Kernel   func(t gpu.Thread, own []Operands, same Operands, out []uint64)
+	Formulas []Formula
+}
+
+// CheckFormulas is [Check] for formulas. Its second argument is the number of launches for each.
+func CheckFormulas(batches []FormulaBatch) {
+	const threads = 128
+	dev, launches, scratch := setUp()
+	formulas, differences := 0, 0
+	for _, b := range batches {
+		kernel := weft.JIT(b.Kernel, weft.FMA(false), weft.Optimize(b.First/len(batches[0].Formulas)%10 != 9))
+		random := rand.New(rand.NewPCG(uint64(b.First), 3))
+		out, failed := make([]uint64, threads*len(b.Formulas)), make([]bool, len(b.Formulas))
+		for range launches {
+			own, same := kerneltest.Fill(threads, func(int) Operands { return drawOperands(random) }), drawOperands(random)
+			own[0] = same
+			must(0, dev.Launch(kernel, weft.Blocks(len(b.Formulas)).Threads(threads), own, same, out))
+			for i, got := range out {
+				if k := i / threads; !failed[k] {
+					if want := b.Formulas[k](own[i%threads], same); got != want {
+						failed[k], differences = true, differences+1
+						fmt.Printf("f%d(%+v, %+v) = %#x, want %#x\n", b.First+k, own[i%threads], same, got, want)
+					}
+				}
+			}
+		}
+		formulas += len(b.Formulas)
+	}
+	fmt.Printf("%d formulas on %s, %d calls of each, %d differences\n", formulas, dev, launches*threads, differences)
+	must(0, os.RemoveAll(scratch))
+	os.Exit(min(differences, 1))
+}
+
+var (
+	edgeInts   = slices.Concat(kerneltest.Ints[uint64](), []uint64{0, 0, 1, math.MaxUint64, 1 << 31, 1 << 63})
+	edgeFloats = slices.Concat(kerneltest.Floats[float64](), slices.Repeat([]float64{math.NaN(), 0, math.Copysign(0, -1)}, 2))
+)
+
+func drawOperands(random *rand.Rand) Operands {
+	integer := func() uint64 {
+		if random.IntN(3) == 0 {
+			return random.Uint64()
+		}
+		return edgeInts[random.IntN(len(edgeInts))]
+	}
+	float := func() float64 {
+		if random.IntN(4) == 0 {
+			return math.Ldexp(random.NormFloat64(), random.IntN(64))
+		}
+		return edgeFloats[random.IntN(len(edgeFloats))]
+	}
+	return Operands{integer(), integer(), uint32(integer()), uint32(integer()), float(), float(), float32(float()), float32(float())}
+}
