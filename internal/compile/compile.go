@@ -3,7 +3,7 @@
 //	Analyse       source → go/ssa → IR, with every refusal; needs nothing from NVIDIA
 //	Front.Variant IR → NVVM IR, for one kind of launch
 //	Unit.PTX      NVVM IR → PTX
-//	Unit.Link   PTX → cubin
+//	Unit.Link     PTX → cubin
 package compile
 
 import (

@@ -10,6 +10,7 @@ import (
 
 	"github.com/weft-gpu/weft/internal/emit"
 	"github.com/weft-gpu/weft/internal/ir"
+	"github.com/weft-gpu/weft/internal/mend"
 	"github.com/weft-gpu/weft/internal/opt"
 	"github.com/weft-gpu/weft/internal/program"
 	"github.com/weft-gpu/weft/internal/record"
@@ -68,30 +69,6 @@ func (u *Unit) nvvmFlags(arch string) []string {
 	return flags
 }
 
-func (u *Unit) link(kit *toolkit.Toolkit, inputs []toolkit.Input, arch string, maxRegisters int, more ...string) ([]byte, string, error) {
-	flags, job := []string{"-arch=" + arch, "-verbose", "-no-cache"}, u.front.job // the driver's cache keeps no log
-	switch {
-	case job.Debug:
-		flags = append(flags, "-g")
-	case u.lines:
-		flags = append(flags, "-lineinfo")
-	}
-	if !job.Optimize {
-		flags = append(flags, "-O0")
-	}
-	if slices.ContainsFunc(inputs, func(in toolkit.Input) bool { return in.Kind == toolkit.LTOIR }) {
-		flags = append(append(flags, "-lto", "-Xnvvm=-Xopt", "-Xnvvm="+soundTripCounts), u.arithmeticFlags()...)
-	}
-	if maxRegisters > 0 {
-		flags = append(flags, fmt.Sprint("-maxrregcount=", maxRegisters))
-	}
-	image, log, err := kit.Link(inputs, append(flags, more...))
-	if err != nil && strings.Contains(err.Error(), "(C7600) Register allocation failed") { // a fault of its optimiser, with many predicates
-		image, log, err = kit.Link(inputs, slices.Concat(flags, more, []string{"-Xptxas=-O0"}))
-	}
-	return image, log, u.explainLink(err)
-}
-
 // PTX compiles for an architecture such as sm_90.
 func (u *Unit) PTX(arch string) (string, error) { return u.ptx(arch, false) }
 
@@ -107,17 +84,14 @@ func (u *Unit) ptx(arch string, whole bool) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	apart := func(in toolkit.Input) bool { return in.Kind != toolkit.LTOIR }
-	if whole && slices.ContainsFunc(inputs[1:], apart) {
+	if whole && slices.ContainsFunc(inputs[1:], staysApart) {
 		return "", nil
 	}
 	if !u.usesLTO() {
-		return string(inputs[0].Data), nil
+		return mend.PTX(string(inputs[0].Data)), nil // a driver would optimise it
 	}
-	// Only what is optimised together becomes PTX.
-	inputs = slices.DeleteFunc(inputs, apart)
-	ptx, _, err := u.link(kit, inputs, arch, 0, "-ptx")
-	return string(bytes.TrimRight(ptx, "\x00")), err
+	ptx, err := u.optimise(kit, slices.DeleteFunc(inputs, staysApart), arch, 0)
+	return mend.PTX(ptx), err
 }
 
 // usesLTO reports whether the linker does the optimising. Only then does it assemble the kernel as a whole program;
@@ -154,9 +128,9 @@ func (u *Unit) Link(arch string) (*program.Binary, error) {
 	if err != nil {
 		return nil, err
 	}
-	image, log, err := u.link(kit, inputs, arch, u.front.job.MaxRegisters)
+	image, log, err := u.assemble(kit, inputs, arch, u.front.job.MaxRegisters)
 	if limit := u.registerLimit(); err == nil && readResources(log).Registers > limit {
-		image, log, err = u.link(kit, inputs, arch, limit)
+		image, log, err = u.assemble(kit, inputs, arch, limit)
 	}
 	if err != nil {
 		return nil, err

@@ -96,6 +96,39 @@ func TestClampKeepsTheSignOfZero(t *testing.T) {
 	t.Run("float64", checkClamps[float64])
 }
 
+func lesser(x, y float32) float32 {
+	if x < y {
+		return x
+	}
+	return y
+}
+
+func greater(x, y float32) float32 {
+	if x > y {
+		return x
+	}
+	return y
+}
+
+func clamp(_ gpu.Thread, f func(float32) float32, x *float32) { *x = f(*x) }
+
+// Each of these takes NaN to 1, where an instruction that saturates takes it to 0.
+func TestClampOfNaNToOne(t *testing.T) {
+	for name, f := range map[string]func(float32) float32{
+		"choices":  func(x float32) float32 { return greater(lesser(x, 1), 0) },
+		"built-in": func(x float32) float32 { return max(lesser(x, 1), 0) },
+		"or equal": func(x float32) float32 {
+			if !(x <= 1) {
+				x = 1
+			}
+			return greater(x, 0)
+		},
+	} {
+		Unary(t, name, f, Floats[float32]())
+		WantText(t, Instructions(t, clamp, weft.For(f, new(float32))), "!.SAT")
+	}
+}
+
 func judge(_ gpu.Thread, holds func(float32) bool, x float32, verdict *bool) { *verdict = holds(x) }
 
 // Each of these holds for every number, and so the assembler would take it to hold for NaN.

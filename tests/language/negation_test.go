@@ -2,6 +2,7 @@ package language_test
 
 import (
 	"math"
+	"regexp"
 	"testing"
 
 	"github.com/weft-gpu/weft"
@@ -55,3 +56,57 @@ func TestLibraryOfNegatedArguments(t *testing.T) {
 		Run(t, Case{Name: "float64", Kernel: libraryOfNegated[float64], Args: []any{x[0], x[1], new([36]float64)}, Tolerance: 1e-13})
 	}
 }
+
+// Each negates a 16-bit integer, or leads libNVVM to, and then uses the result's sign.
+var narrowNegations = map[string]func(x, y int16) int64{
+	"widened":  func(x, _ int16) int64 { return int64(-x) },
+	"compared": func(x, y int16) int64 { return int64(choose(-x < y)) },
+	"shifted":  func(x, _ int16) int64 { return int64(-x >> 9) },
+	"as float": func(x, _ int16) int64 { return int64(float32(-x)) },
+	"product":  func(x, y int16) int64 { return int64(x * (y*2&1 - 1)) },
+	"unsigned": func(x, y int16) int64 { return int64(choose(uint16(x)+uint16(y)+uint16(y) > 0)) },
+	"absolute": func(x, _ int16) int64 {
+		if x < 0 {
+			x = -x
+		}
+		return int64(x)
+	},
+}
+
+func negateNarrow(_ gpu.Thread, f func(x, y int16) int64, x []int16, out *int64) {
+	*out = f(x[0], x[1])
+}
+
+func TestNegatedSmallestInt16Wraps(t *testing.T) {
+	for name, f := range narrowNegations {
+		Binary(t, name, f, Ints[int16](), Ints[int16]())
+		WantText(t, PTX(t, negateNarrow, weft.For(f, make([]int16, 2), new(int64))), "!neg.s16", "!abs.s16")
+	}
+}
+
+// Each has a negation in a min or max of three, which some GPUs have as one instruction. Only x is an argument.
+var extremes = map[string]func(x, a, b int32) int32{
+	"max":        func(x, a, b int32) int32 { return max(-x, a, b) },
+	"min":        func(x, a, b int32) int32 { return min(a, -x, b) },
+	"unsigned":   func(x, a, b int32) int32 { return int32(max(-uint32(x), uint32(a), uint32(b))) },
+	"complement": func(x, a, b int32) int32 { return max(^x+1, a, b) },
+	"distance":   func(_, a, b int32) int32 { a = a << 18 >> 18; return max(b, max(a, -a)) },
+}
+
+func extreme(_ gpu.Thread, f func(x, a, b int32) int32, x int32, in []int32) {
+	in[0] = f(x, in[0], in[1])
+}
+
+func TestMinAndMaxOfThreeKeepANegation(t *testing.T) {
+	for name, f := range extremes {
+		for _, in := range [][3]int32{{5, -9, -7}, {-5, 1, 2}, {5, 1, 2}, {-5, 9, 7}} {
+			Run(t, Case{Name: name, Kernel: extreme, Args: []any{f, in[0], []int32{in[1], in[2]}}, Want: []any{[]int32{f(in[0], in[1], in[2]), in[2]}}})
+		}
+		sass := Instructions(t, extreme, weft.BoundsChecks(false), weft.For(f, int32(0), make([]int32, 2)))
+		if !signChange.MatchString(sass) {
+			t.Errorf("%s: nothing is negated in\n%s", name, sass)
+		}
+	}
+}
+
+var signChange = regexp.MustCompile(`-U?R\d|IABS`)

@@ -87,6 +87,7 @@ func TestKindsOfInput(t *testing.T) {
 			link := weft.Link(path)
 			Must(Code(t, callsCompiled, link).Resources())(t)
 			WantText(t, PTX(t, callsCompiled, link), ".entry")
+			WantText(t, Instructions(t, needsMending, link), "0x3210")
 			if extension != ".ltoir" { // which shows no signatures
 				_, err := Code(t, callsWrongly, link).Resources()
 				WantError(t, err, "input_test.go", "another signature")
@@ -95,6 +96,9 @@ func TestKindsOfInput(t *testing.T) {
 				s := sample{5, 0.5, [2]int16{10, 0}}
 				OK(t, dev.Launch(weft.JIT(callsCompiled, link), One, &s))
 				Same(t, s, sample{5, -4.5, [2]int16{10, 15}})
+				out := []int32{-9, -7}
+				OK(t, dev.Launch(weft.JIT(needsMending, link), One, int32(5), out))
+				Same(t, out, []int32{-5, -15})
 			})
 		})
 	}
@@ -104,6 +108,11 @@ func TestKindsOfInput(t *testing.T) {
 func compiledHeavier(s sample, by float32) sample { return heavier(s, by) }
 
 func callsCompiled(_ gpu.Thread, s *sample) { *s = compiledHeavier(*s, float32(negate(int32(s.tag)))) }
+
+// needsMending has code that the assembler gets wrong, and calls a source besides the linked input.
+func needsMending(_ gpu.Thread, x int32, out []int32) {
+	out[0], out[1] = max(-x, out[0], out[1]), triple(negate(x))
+}
 
 //weft:extern negate
 func wideNegate(x int) int { return -x }
