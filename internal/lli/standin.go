@@ -70,7 +70,7 @@ func standIn(name, result, ptx, args string) (string, bool) {
 	opcode, _, _ := strings.Cut(preamble.ReplaceAllString(ptx, ""), " ")
 	words := strings.Split(opcode, ".")
 	kind := words[len(words)-1]
-	var body string
+	var body, attribute string
 	switch words[0] {
 	case "{":
 		if ptx != "{ }" {
@@ -92,6 +92,7 @@ func standIn(name, result, ptx, args string) (string, bool) {
 			return "", false
 		}
 		body = fmt.Sprintf("%%r = fcmp %s %s %%0, %%1", test, params[0])
+		attribute = "noinline" // as opaque as the PTX: LLVM 20 too makes a max of a choice between -0 and 0
 	case "mul", "add":
 		if words[1] != "rn" {
 			return "", false
@@ -114,7 +115,7 @@ func standIn(name, result, ptx, args string) (string, bool) {
 	if result != "void" {
 		ret = "ret " + result + " %r"
 	}
-	return fmt.Sprintf("define internal %s %s(%s) {\nentry:\n%s\n%s\n}\n", result, name, strings.Join(params, ", "), body, ret), true
+	return fmt.Sprintf("define internal %s %s(%s) %s {\nentry:\n%s\n%s\n}\n", result, name, strings.Join(params, ", "), attribute, body, ret), true
 }
 
 func atomicStandIn(kind string, class byte, t string) string {
