@@ -17,7 +17,7 @@ func FormulaSource(first, count, perKernel int) string {
 		var cases strings.Builder
 		end := min(start+perKernel, first+count)
 		for seed := start; seed < end; seed++ {
-			f := &formula{writer: writer{rand.New(rand.NewPCG(uint64(seed), 2)), &out}, values: map[string][]string{}}
+			f := &formula{writer: writer{rand.New(rand.NewPCG(uint64(seed), 2)), &out}, values: map[string][]string{}, idioms: map[string][]string{}, constants: map[string][]string{}}
 			f.function(seed)
 			fmt.Fprintf(&cases, "case %d:\nout[t.Global().X] = f%d(own[t.ThreadIdx().X], same)\n", seed-start, seed)
 		}
@@ -57,50 +57,16 @@ func carry(_, out uint64) uint64 { return out }
 var _ = bits.Len
 `
 
-// In an idiom, $a, $b and $c are values of the type $T, and $k and $l are constants of it. $p and $q are conditions,
-// and $s is a number of bits, which $r makes up to the width of $T. $i, $x and $f are values of any integer type,
-// of float64 and of float32.
-var (
-	integerIdioms = strings.Split(`$a + $b; $a - $b; $a * $b; $a & $b; $a | $b; $a ^ $b; $a &^ $b; -$a; ^$a; $a + $k; $k - $a; $a * $k; $a & $k; $a | $k
-$a << $s; $a >> $s; $a << uint8($b); $a >> uint8($b); $a << ($b & 31); $a >> ($b & 63); $k << uint32($a); $k >> uint64($a)
-$a / pick($b != 0, $b, 1); $a % pick($b != 0, $b, 1); $a / pick($k != 0, $k, 3); $a % pick($k != 0, $k, 3)
-min($a, $b); max($a, $b); min($a, $b, $c); max($a, $b, $c); min(max($a, $k), $l); max(min($a, $b), 0); max($a+$b, $c); min($a-$b, $k); max($a, -$a)
-pick($a < 0, -$a, $a); pick($a > $b, $a-$b, $b-$a); pick($a > $b, $a-$b, 0); pick($a+$b < $a, $k, $a+$b); pick($a < $k, $a, $l)
-pick($p, $a, $b); pick($p, $k, $l); pick($p, $a, -$a); pick($p, $a+$k, $a); $T(bit($p)); -$T(bit($p)); $a + $T(bit($p)); $a - $T(bit($p))
-$a*$b + $c; $c - $a*$b; $a + $b + $c; $a - $b - $c; $a<<$s + $b; $a<<$s - $b; $a>>$s + $b; ($a + $b) >> 1; $a * $a
-$a<<$s | $a>>$r; $a<<$s | $b>>$r; $a << $s >> $s; $a >> $s << $s; $a >> $s & $k; $a&$k | $b&^$k; $a&$b | $c&^$b; $a & ($a - 1); $a & -$a; $a ^ $a>>$s
-$a&127 | $b&127<<8; $T(uint8($a>>$s)) | $b<<8; $T(int8($a)) * $T(int8($b)); $T(int16($a>>$s)) * $T(uint16($b)); $a & (1<<($b&31) - 1)
-$T($i); $T($i); $T($i); $T(int64(int32($a)) * int64(int32($b)) >> 32); $T(uint64(uint32($a)) * uint64(uint32($b)) >> $s)
-$T(high(bits.Mul64(uint64($a), uint64($b)))); $T(high32(bits.Mul32(uint32($a), uint32($b))))
-$T(carry(bits.Add64(uint64($a), uint64($b), uint64($c&1)))); $T(carry(bits.Sub64(uint64($a), uint64($b), uint64($c&1))))
-$T(bits.OnesCount64(uint64($a))); $T(bits.LeadingZeros32(uint32($a))); $T(bits.Len64(uint64($a))); $T(bits.TrailingZeros64(uint64($a))); $T(bits.TrailingZeros16(uint16($a)))
-$T(bits.Reverse32(uint32($a))); $T(bits.ReverseBytes64(uint64($a))); $T(bits.ReverseBytes16(uint16($a))); $T(bits.RotateLeft32(uint32($a), int($b))); $T(bits.RotateLeft64(uint64($a), int($b)))
-$T(math.Float64bits(number($x))); $T(math.Float32bits(number($f))); $T(math.Float64bits(number($x)) >> 32)
-$T(within($x, -1, 128)); $T(within($f, -1, 128)); $T(int32(within($f, -2e9, 2e9))); $T(int64(within($x, -9e18, 9e18))); $T(uint64(within($f, -1, 1e19))); $T(uint32(within($x, -1, 4e9)))`, "\n")
+var placeholder = regexp.MustCompile(`\$[a-zA-Z]`)
 
-	floatIdioms = strings.Split(`$T($a + $b); $T($a - $b); $T($a * $b); $T($a / $b); $T($a + $k); $T($k - $a); $T($a * $k); $T($a / $k); $T($k / $a); $T($k / $l); $T($a - $a); $T($a * $a)
--$a; -$T($a - $b); $T($T($a*$b) + $c); $T($c - $T($a*$b)); $T(math.FMA(float64($a), float64($b), float64($c))); $T(math.FMA(float64($a), float64($k), float64($l)))
-min($a, $b); max($a, $b); min($a, $k); max($a, $k); min(max($a, 0), 1); max($a, -$a); $T(math.Max(float64($a), float64($b))); $T(math.Min(float64($a), float64($k)))
-pick($a < $b, $a, $b); pick($a >= $b, $a, $b); pick($a < $k, $a, $k); pick($a > $k, $k, $a); pick($a < 0, -$a, $a); pick($a <= 0, 0, pick($a >= 1, 1, $a)); pick($a == $k, $k, $a)
-pick($p, $a, $b); pick($p, $k, $l); pick($p, $a, -$a); pick($p, $T($a+$b), $a); pick($p, $T($a*$k), $a); $T(bit($p)); $T($a * $T(bit($p)))
-$T(math.Abs(float64($a))); -$T(math.Abs(float64($a))); $T(math.Sqrt(float64($a))); $T(1 / $T(math.Sqrt(float64($a)))); $T(math.Copysign(float64($a), float64(number($b))))
-$T(math.Floor(float64($a))); $T(math.Ceil(float64($a))); $T(math.Trunc(float64($a))); $T(math.Round(float64($a))); $T(math.RoundToEven(float64($a)))
-$T($i); $T($i); $T($x); $T($f); $T(float64($f) * float64($a)); $T(int32(within($a, -2e9, 2e9))); $T(math.Float64frombits(uint64($i))); $T(math.Float32frombits(uint32($i)))
-$T(math.Float64frombits(math.Float64bits(float64($a)) ^ 1<<63)); $T(math.Float32frombits(math.Float32bits(float32($a)) &^ (1 << 31)))`, "\n")
-
-	comparisons = strings.Split(`$a < $b; $a <= $b; $a == $b; $a != $b; $a > $b; $a >= $b; $a < $k; $a <= $k; $a == $k; $a != $k; $a > $k; $a >= $k
-$a < 0; $a <= 0; $a == 0; $a != 0; $a > 0; $a >= 0; $a >= $k && $a < $l; $a < $b || $a == $b; -$a < $b; $T($a-$b) < 0; $T($a+$k) > $a
-!$p; $p && $q; $p || $q; $p != $q; $i&1 != 0; math.Signbit(number($x)); math.Signbit(float64(number($f))); math.IsNaN($x); math.IsNaN(float64($f)); math.IsInf($x, 0); math.IsInf(float64($f), -1)`, "\n")
-
-	placeholder = regexp.MustCompile(`\$[a-zT]`)
-)
-
+// A formula keeps to few types, idioms and constants, so that those which make a larger pattern meet.
 type formula struct {
 	writer
-	values  map[string][]string // the variables so far, by type
-	names   int
-	types   []string // few, so that idioms meet
-	sources string   // where operands come from
+	values            map[string][]string // the variables so far, by type
+	names             int
+	types             []string
+	idioms, constants map[string][]string // by type
+	sources           string              // where operands come from
 }
 
 func (f *formula) function(seed int) {
@@ -110,8 +76,10 @@ func (f *formula) function(seed int) {
 	switch t := f.among(append(f.types, "bool")); t {
 	case "bool":
 		f.line("return uint64(bit(%s))\n}", f.compute(t, 3))
-	case "float32", "float64":
+	case "float32":
 		f.line("return canonical(float64(%s))\n}", f.compute(t, 3))
+	case "float64":
+		f.line("return canonical(%s)\n}", f.compute(t, 3))
 	default:
 		f.line("return uint64(%s)\n}", f.compute(t, 3))
 	}
@@ -119,19 +87,20 @@ func (f *formula) function(seed int) {
 
 // compute declares a variable of type t, from idioms nested depth deep, and returns its name.
 func (f *formula) compute(t string, depth int) string {
-	operands, idioms := t, integerIdioms
+	operands := t
 	if t == "bool" {
-		operands, idioms = f.among(f.types), comparisons
-	} else if strings.HasPrefix(t, "float") {
-		idioms = floatIdioms
+		operands = f.among(f.types)
 	}
 	shift := 1 + f.IntN(width(operands)-1)
 	if shift > 8 && f.IntN(2) == 0 {
 		shift &^= 7
 	}
 	filled := map[string]string{"$T": operands, "$s": fmt.Sprint(shift), "$r": fmt.Sprint(width(operands) - shift)}
-	text := placeholder.ReplaceAllStringFunc(f.among(strings.Split(strings.Join(idioms, "; "), "; ")), func(name string) string {
-		if filled[name] == "" {
+	if filled["$W"], filled["$N"] = "", ""; t == "float32" {
+		filled["$W"], filled["$N"] = "float64", "float32"
+	}
+	text := placeholder.ReplaceAllStringFunc(f.idiom(t), func(name string) string {
+		if _, ok := filled[name]; !ok {
 			filled[name] = f.fill(name, operands, depth-1)
 		}
 		return filled[name]
@@ -143,11 +112,30 @@ func (f *formula) compute(t string, depth int) string {
 	return name
 }
 
+func (f *formula) idiom(t string) string {
+	if f.idioms[t] == nil {
+		all := integerIdioms
+		if t == "bool" {
+			all = comparisons
+		} else if strings.HasPrefix(t, "float") {
+			all = floatIdioms
+		}
+		for range 1 + f.IntN(4) {
+			family := all[f.IntN(len(all))]
+			f.idioms[t] = append(f.idioms[t], f.among(family), f.among(family), f.among(family))
+		}
+	}
+	return f.among(f.idioms[t])
+}
+
 func (f *formula) fill(name, t string, depth int) string {
 	switch name {
 	case "$k", "$l":
 		return f.constant(t)
 	case "$p", "$q":
+		if depth < 0 {
+			return fmt.Sprintf("(%s < %s)", f.operand(t), f.operand(t))
+		}
 		return f.compute("bool", depth)
 	case "$i":
 		t = f.among(integers)
@@ -164,14 +152,24 @@ func (f *formula) fill(name, t string, depth int) string {
 	case choice >= 9-3*depth && depth > 0:
 		return f.compute(t, depth)
 	}
-	fields := map[string]string{"float32": "F G", "float64": "X Y"}[t]
-	if fields == "" {
-		fields = "A B I J"
+	return f.operand(t)
+}
+
+func (f *formula) operand(t string) string {
+	if fields := map[string]string{"float32": "F G", "float64": "X Y"}[t]; fields != "" {
+		return f.choose(f.sources) + "." + f.choose(fields)
 	}
-	return fmt.Sprintf("%s(%s.%s)", t, f.choose(f.sources), f.choose(fields))
+	return fmt.Sprintf("%s(%s.%s)", t, f.choose(f.sources), f.choose("A B I J A B I J M N"))
 }
 
 func (f *formula) constant(t string) string {
+	if len(f.constants[t]) < 3 {
+		f.constants[t] = append(f.constants[t], f.newConstant(t))
+	}
+	return f.among(f.constants[t])
+}
+
+func (f *formula) newConstant(t string) string {
 	if strings.HasPrefix(t, "float") {
 		return fmt.Sprintf("%s(%shide[float64](%s))", t, f.among([]string{"", "", "-"}), f.choose("0 0 0 1 1 2 0.5 4 3 0.1 1e-40 1e300 1<<24 math.Inf(1) math.NaN()"))
 	}

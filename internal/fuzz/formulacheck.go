@@ -18,6 +18,8 @@ type Operands struct {
 	I, J uint32
 	X, Y float64
 	F, G float32
+	M    int16
+	N    int8
 }
 
 // Formula takes a thread's own operands, and those of the launch, which a GPU holds and computes with in other ways.
@@ -36,7 +38,8 @@ func CheckFormulas(batches []FormulaBatch) {
 	dev, launches, scratch := setUp()
 	formulas, differences := 0, 0
 	for _, b := range batches {
-		kernel := weft.JIT(b.Kernel, weft.FMA(false), weft.Optimize(b.First/len(batches[0].Formulas)%10 != 9))
+		place := b.First / len(batches[0].Formulas)
+		kernel := weft.JIT(b.Kernel, weft.FMA(place%2 == 0), weft.Optimize(place%20 != 19))
 		random := rand.New(rand.NewPCG(uint64(b.First), 3))
 		out, failed := make([]uint64, threads*len(b.Formulas)), make([]bool, len(b.Formulas))
 		for range launches {
@@ -77,5 +80,5 @@ func drawOperands(random *rand.Rand) Operands {
 		}
 		return edgeFloats[random.IntN(len(edgeFloats))]
 	}
-	return Operands{integer(), integer(), uint32(integer()), uint32(integer()), float(), float(), float32(float()), float32(float())}
+	return Operands{integer(), integer(), uint32(integer()), uint32(integer()), float(), float(), float32(float()), float32(float()), int16(integer()), int8(integer())}
 }
