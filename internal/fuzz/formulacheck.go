@@ -1,6 +1,8 @@
 package fuzz
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -34,24 +36,22 @@ type FormulaBatch struct {
 
 // CheckFormulas is [Check] for formulas. Its second argument is the number of launches for each.
 func CheckFormulas(batches []FormulaBatch) {
-	const threads = 128
 	dev, launches, scratch := setUp()
 	formulas, differences := 0, 0
 	for _, b := range batches {
 		place := b.First / len(batches[0].Formulas)
 		kernel := weft.JIT(b.Kernel, weft.FMA(place%2 == 0), weft.Optimize(place%20 != 19))
 		random := rand.New(rand.NewPCG(uint64(b.First), 3))
-		out, failed := make([]uint64, threads*len(b.Formulas)), make([]bool, len(b.Formulas))
-		for range launches {
-			own, same := kerneltest.Fill(threads, func(int) Operands { return drawOperands(random) }), drawOperands(random)
-			own[0] = same
-			must(0, dev.Launch(kernel, weft.Blocks(len(b.Formulas)).Threads(threads), own, same, out))
-			for i, got := range out {
-				if k := i / threads; !failed[k] {
-					if want := b.Formulas[k](own[i%threads], same); got != want {
-						failed[k], differences = true, differences+1
-						fmt.Printf("f%d(%+v, %+v) = %#x, want %#x\n", b.First+k, own[i%threads], same, got, want)
-					}
+		operands := kerneltest.Fill(launches*threads, func(int) Operands { return drawOperands(random) })
+		results := launchAll(dev, kernel, len(b.Formulas), operands)
+		for k, formula := range b.Formulas {
+			for i, own := range operands {
+				launch, thread := i/threads, i%threads
+				same, got := operands[i-thread], results[(launch*len(b.Formulas)+k)*threads+thread]
+				if want := formula(own, same); got != want {
+					differences++
+					fmt.Printf("f%d(%+v, %+v) = %#x, want %#x\n", b.First+k, own, same, got, want)
+					break
 				}
 			}
 		}
@@ -60,6 +60,22 @@ func CheckFormulas(batches []FormulaBatch) {
 	fmt.Printf("%d formulas on %s, %d calls of each, %d differences\n", formulas, dev, launches*threads, differences)
 	must(0, os.RemoveAll(scratch))
 	os.Exit(min(differences, 1))
+}
+
+// threads is the size of a block.
+const threads = 128
+
+// launchAll makes a launch for each block's worth of operands, whose first is also the argument.
+// It waits only once, which is much faster when processes share a GPU.
+func launchAll(dev *weft.Device, kernel *weft.Kernel, blocks int, operands []Operands) []uint64 {
+	stream, in, out := must(dev.NewStream()), must(weft.Upload(dev, operands)), must(weft.Alloc[uint64](dev, blocks*len(operands)))
+	for lo, hi := 0, threads; hi <= len(operands); lo, hi = hi, hi+threads {
+		must(0, stream.Launch(kernel, weft.Blocks(blocks).Threads(threads), in.Slice(lo, hi), operands[lo], out.Slice(lo*blocks, hi*blocks)))
+	}
+	must(0, errors.Join(stream.Wait(context.Background()), stream.Close()))
+	results := must(out.Download())
+	must(0, errors.Join(in.Free(), out.Free()))
+	return results
 }
 
 var (
