@@ -11,25 +11,19 @@ import (
 // FormulaSource is [Source] for formulas: short functions made of the idioms that optimisers replace, and of the
 // constants that they treat specially. Its main function calls [CheckFormulas].
 func FormulaSource(first, count, perKernel int) string {
-	var out, batches strings.Builder
-	out.WriteString(formulaPrelude + helpers)
-	for start := first; start < first+count; start += perKernel {
-		var cases strings.Builder
-		end := min(start+perKernel, first+count)
-		for seed := start; seed < end; seed++ {
-			f := &formula{writer: writer{rand.New(rand.NewPCG(uint64(seed), 2)), &out}, values: map[string][]string{}, idioms: map[string][]string{}, constants: map[string][]string{}}
-			f.function(seed)
-			fmt.Fprintf(&cases, "case %d:\nout[t.Global().X] = f%d(own[t.ThreadIdx().X], same)\n", seed-start, seed)
-		}
-		fmt.Fprintf(&out, "func kernel%d(t gpu.Thread, own []fuzz.Operands, same fuzz.Operands, out []uint64) {\nswitch t.BlockIdx().X {\n%s}\n}\n", start, &cases)
-		fmt.Fprintf(&batches, "{%d, kernel%[1]d, []fuzz.Formula{", start)
-		for seed := start; seed < end; seed++ {
-			fmt.Fprintf(&batches, "f%d, ", seed)
-		}
-		batches.WriteString("}},\n")
+	return program(formulaPrelude, "CheckFormulas", "FormulaBatch", first, count, perKernel, writeFormulaBatch)
+}
+
+func writeFormulaBatch(out *strings.Builder, start, end int) (literal string) {
+	var cases, names strings.Builder
+	for seed := start; seed < end; seed++ {
+		f := &formula{writer: writer{rand.New(rand.NewPCG(uint64(seed), 2)), out}, values: map[string][]string{}, idioms: map[string][]string{}, constants: map[string][]string{}}
+		f.function(seed)
+		fmt.Fprintf(&cases, "case %d:\nout[t.Global().X] = f%d(own[t.ThreadIdx().X], same)\n", seed-start, seed)
+		fmt.Fprintf(&names, "f%d, ", seed)
 	}
-	fmt.Fprintf(&out, "func main() { fuzz.CheckFormulas([]fuzz.FormulaBatch{\n%s}) }\n", &batches)
-	return out.String()
+	fmt.Fprintf(out, "func kernel%d(t gpu.Thread, own []fuzz.Operands, same fuzz.Operands, out []uint64) {\nswitch t.BlockIdx().X {\n%s}\n}\n", start, &cases)
+	return fmt.Sprintf("{%d, kernel%[1]d, []fuzz.Formula{%s}}", start, &names)
 }
 
 const formulaPrelude = `package main

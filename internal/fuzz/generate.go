@@ -13,21 +13,18 @@ import (
 // Source returns a program with the functions of count seeds, from first on. The same seed gives the same function.
 // Its main function calls [Check].
 func Source(first, count, perKernel int) string {
-	var out, batches strings.Builder
-	out.WriteString(prelude + helpers)
-	for start := first; start < first+count; start += perKernel {
-		var cases strings.Builder
-		end := min(start+perKernel, first+count)
-		for seed := start; seed < end; seed++ {
-			g := &generator{writer: writer{rand.New(rand.NewPCG(uint64(seed), 0)), &out}}
-			g.function(seed)
-			fmt.Fprintf(&cases, "case %d:\n*out = f%[1]d(in, s, u)\n", seed)
-		}
-		fmt.Fprintf(&out, "func kernel%d(_ gpu.Thread, seed int, in fuzz.Input, s, u []int32, out *uint64) {\nswitch seed {\n%s}\n}\n", start, &cases)
-		fmt.Fprintf(&batches, "{%d, %d, kernel%[1]d},\n", start, end)
+	return program(prelude, "Check", "Batch", first, count, perKernel, writeBatch)
+}
+
+func writeBatch(out *strings.Builder, start, end int) (literal string) {
+	var cases strings.Builder
+	for seed := start; seed < end; seed++ {
+		g := &generator{writer: writer{rand.New(rand.NewPCG(uint64(seed), 0)), out}}
+		g.function(seed)
+		fmt.Fprintf(&cases, "case %d:\n*out = f%[1]d(in, s, u)\n", seed)
 	}
-	fmt.Fprintf(&out, "func main() { fuzz.Check([]fuzz.Batch{\n%s}) }\n", &batches)
-	return out.String()
+	fmt.Fprintf(out, "func kernel%d(_ gpu.Thread, seed int, in fuzz.Input, s, u []int32, out *uint64) {\nswitch seed {\n%s}\n}\n", start, &cases)
+	return fmt.Sprintf("{%d, %d, kernel%[1]d}", start, end)
 }
 
 const prelude = `package main

@@ -6,6 +6,18 @@ import (
 	"strings"
 )
 
+// program returns a main package that passes a list of batchType to check, both of this package.
+// For each run of seeds, batch writes the functions and their kernel, and returns an element of that list.
+func program(prelude, check, batchType string, first, count, perKernel int, batch func(out *strings.Builder, start, end int) string) string {
+	var out, batches strings.Builder
+	out.WriteString(prelude + helpers)
+	for start := first; start < first+count; start += perKernel {
+		fmt.Fprintf(&batches, "%s,\n", batch(&out, start, min(start+perKernel, first+count)))
+	}
+	fmt.Fprintf(&out, "func main() { fuzz.%s([]fuzz.%s{\n%s}) }\n", check, batchType, &batches)
+	return out.String()
+}
+
 // helpers are functions that both kinds of program call.
 const helpers = `
 // hide keeps an expression from being constant.
