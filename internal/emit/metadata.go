@@ -63,8 +63,11 @@ func (m *metadata) startMetadata(entry *ir.Func, detail Detail) {
 		m.file(entry.Origin.Pos.Filename), detail == Lines, kind)
 }
 
+// irVersion is NVVM IR 2.0, with debug metadata 3.1.
+const irVersion = "!{i32 2, i32 0, i32 3, i32 1}"
+
 func (m *metadata) finishMetadata(out *strings.Builder) {
-	fmt.Fprintf(out, "!nvvmir.version = !{%s}\n", m.node("!{i32 2, i32 0, i32 3, i32 1}"))
+	fmt.Fprintf(out, "!nvvmir.version = !{%s}\n", m.node(irVersion))
 	if m.detail != NoLines {
 		// Any other merge behaviour than 1 breaks a link with code from NVRTC.
 		fmt.Fprintf(out, "!llvm.dbg.cu = !{%s}\n!llvm.module.flags = !{%s}\n", m.unit, m.node(`!{i32 1, !"Debug Info Version", i32 3}`))
