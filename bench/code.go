@@ -11,6 +11,7 @@ import (
 
 	"github.com/weft-gpu/weft"
 	"github.com/weft-gpu/weft/bench/pair"
+	"github.com/weft-gpu/weft/internal/host"
 )
 
 // codeArch is the GPU for which the part code compiles.
@@ -77,6 +78,7 @@ func (b *bench) code() error {
 // as the benchmark's launch does on a GPU.
 func weftCode(p pair.Pair) (compiled machineCode, checks string, err error) {
 	var kernel *weft.Kernel
+	(*host.Device)(weft.Simulator()).CrowdAll(true)
 	err = p.Run(weft.Simulator(), pair.Tiny, func(job pair.Job) error {
 		kernel = weft.JIT(job.Kernel, weft.Arch(codeArch), weft.BoundsChecks(*withChecks))
 		return kernel.Launch(job.Shape.Grid(), job.Args...)

@@ -141,7 +141,7 @@ func (ins *inspection) compile(in *discover.Instance) (string, error) {
 	if len(in.Shapes) > 0 {
 		launch = in.Shapes[0].UsualLaunch()
 	}
-	unit, err := front.Variant(launch, ins.arch)
+	unit, err := front.Variant(launch, nil, ins.arch)
 	if err != nil {
 		return "", err
 	}

@@ -3,6 +3,7 @@ package abi
 import (
 	"errors"
 
+	"github.com/weft-gpu/weft/internal/abi/guard"
 	"github.com/weft-gpu/weft/internal/abi/record"
 )
 
@@ -25,11 +26,14 @@ type Front interface {
 	Sources() []File
 	// Variant compiles the function as far as NVVM IR, for launches like the given one on one kind of GPU.
 	// Arch names that, as "sm_90" does. It refuses the instructions that such a GPU lacks.
-	Variant(launch Launch, arch string) (Unit, error)
+	// Unless sample is nil, the code may rely on the sizes of that launch, as far as its terms say.
+	Variant(launch Launch, sample *guard.Sizes, arch string) (Unit, error)
 }
 
 // Unit is one variant, from which the later stages are made.
 type Unit interface {
+	// Terms returns what the host must do to launch it.
+	Terms() Terms
 	// Types returns the source of each compiled function, with the types of its variables.
 	Types() (string, error)
 	// Checks lists the run-time checks that remain, by line.

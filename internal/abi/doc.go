@@ -40,6 +40,6 @@
 //
 // # Imports
 //
-// This is the lowest layer: of Weft it imports only its own subpackage record. It must not import go/types, which
+// This is the lowest layer: of Weft it imports only its own subpackages. It must not import go/types, which
 // a program that is built with the tag weft_nojit does not link.
 package abi

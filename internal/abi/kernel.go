@@ -31,6 +31,9 @@ type Param struct {
 	Align    int64 // known alignment of a pointer
 	NoAlias  bool  // no other pointer reaches memory that is both reached through this one and written
 	ReadOnly bool  // nothing is written through it
+
+	// IsExtra says that it is not in the frame, but is one of the extras of a variant's guard. No [Info] has such.
+	IsExtra bool `json:"-"`
 }
 
 // Literal is a function literal of the source.
@@ -47,6 +50,9 @@ type Facts struct {
 	Fences      bool           // it may read what others write while it runs
 	Prints      bool           // it may leave output for the host to print
 	SyncsGrid   bool           // it calls SyncGrid, so all its blocks must run at once
+
+	// Independent says that no thread can tell which others run with it, so that they may be bundled.
+	Independent bool `json:",omitempty"`
 }
 
 // Writes reports whether the kernel may write through the pointer at that offset in the argument frame.

@@ -1,6 +1,9 @@
 package abi
 
-import "github.com/weft-gpu/weft/internal/abi/record"
+import (
+	"github.com/weft-gpu/weft/internal/abi/guard"
+	"github.com/weft-gpu/weft/internal/abi/record"
+)
 
 // Launch is what a variant assumes about the launches that use it. The zero value assumes nothing.
 //
@@ -16,7 +19,29 @@ type Launch struct {
 	SmallInts  bool   // every 64-bit integer argument lies in [0, 2^31)
 	Contiguous bool   // in every view, the elements along the last axis are neighbours
 	Distinct   bool   // no memory that may be written is reached through two arguments
+
+	// Crowded says that the kernel's threads are independent, and so many that a fraction of them fill the GPU.
+	// Code that assumes it is right for any launch, but slower for a small one.
+	Crowded bool `json:",omitempty"`
 }
+
+// Terms say how to launch a variant that was compiled for a sample launch. They are zero for any other.
+type Terms struct {
+	Guard  guard.Guard `json:",omitzero"`
+	Bundle Bundle      `json:",omitzero"`
+	Sample guard.Sizes `json:"-"` // with which the same code can be made again, for a listing
+}
+
+// Bundle says that each thread of the GPU runs several of the program's, which lie along one axis of the grid.
+// The launch then has that many times fewer blocks along the axis, rounded up.
+type Bundle struct {
+	Axis    int
+	Threads int
+}
+
+// BundleAxis returns the axis along which threads are bundled, in a grid of that many axes. Rows are better than
+// columns: the threads of a warp then still read neighbouring elements.
+func BundleAxis(axes int) int { return min(axes, 2) - 1 }
 
 // SmallGridThreads is the most threads along an axis of a small grid. It leaves room to add the grid's size to
 // an index without leaving 32 bits, as a loop that strides over the grid does.
@@ -38,7 +63,8 @@ func (l Launch) Allows(actual Launch) bool {
 		implies(l.Short, actual.Short) &&
 		implies(l.SmallInts, actual.SmallInts) &&
 		implies(l.Contiguous, actual.Contiguous) &&
-		implies(l.Distinct, actual.Distinct)
+		implies(l.Distinct, actual.Distinct) &&
+		implies(l.Crowded, actual.Crowded)
 }
 
 // implies reports whether something holds, if it is assumed.
@@ -53,6 +79,7 @@ type Binary struct {
 	Stack     int          // bytes that a thread needs, if the driver cannot know, as with recursion
 	Table     record.Table // for decoding the panics and output that the code records
 	Resources Resources    // what it takes of a GPU
+	Terms     Terms        `json:",omitzero"`
 }
 
 // Resources is what a kernel takes of a GPU.

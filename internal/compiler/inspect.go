@@ -151,7 +151,7 @@ func (u *Unit) disassemble(options ...string) (string, error) {
 
 	withLines := u
 	if !u.program.HasLines {
-		withLines, err = u.front.variant(u.program.Launch, u.program.Arch, true)
+		withLines, err = u.front.variant(u.program.Launch, u.sample, u.program.Arch, true)
 		if err != nil {
 			return "", err
 		}

@@ -3,6 +3,7 @@ package compiler
 import (
 	"slices"
 
+	"github.com/weft-gpu/weft/internal/abi/guard"
 	"github.com/weft-gpu/weft/internal/compiler/analysis"
 	"github.com/weft-gpu/weft/internal/compiler/ir"
 	"github.com/weft-gpu/weft/internal/compiler/legalize"
@@ -113,6 +114,10 @@ func variantPasses() []pass {
 		run: once(func(p *pipeline) { opt.UseLaunch(p.module.Entry, p.facts, p.launch) }),
 		why: "First, as the ranges of the other passes start from what it notes.",
 	}, {
+		name: "rely-on-sizes", stage: specialising, kind: faster, when: hasSample,
+		run: once(func(p *pipeline) { p.module.Entry.Kernel.Premises = guard.NewBuilder(p.sample) }),
+		why: "It only lets the later passes add to the variant's guard.",
+	}, {
 		name: "forward-copies", stage: specialising, kind: faster,
 		run: eachFuncWith(func(p *pipeline, f *ir.Func) { opt.ForwardCopies(f, p.module.Entry.Kernel, p.clean) }),
 		why: "Once it is known which arguments never change, and before loops are unrolled for the sake of a copy.",
@@ -156,6 +161,10 @@ func variantPasses() []pass {
 		name: "narrow", stage: specialising, kind: faster,
 		run: eachFuncWithKernel(opt.Narrow),
 		why: "After every pass that moves values: what it does to one holds only under the tests before it.",
+	}, {
+		name: "divide-by-sizes", stage: specialising, kind: faster, when: hasPremises,
+		run: once(func(p *pipeline) { opt.DivideBySizes(p.module.Entry) }),
+		why: "After the passes that need the range of a quotient, which is hard to see in what takes its place.",
 	}, {
 		name: "strengthen-divisions", stage: specialising, kind: faster,
 		run: eachFunc(opt.StrengthenDivisions),
@@ -201,6 +210,11 @@ func finishingPasses() []pass {
 		run: once(func(p *pipeline) { p.sites = legalize.ExpandPanics(p.module) }),
 		why: "After every pass that adds a check or must recognise one.",
 	}, {
+		name: "bundle-threads", stage: finishing, kind: faster,
+		when: func(p *pipeline) bool { return hasPremises(p) && p.launch.Crowded },
+		run:  once(func(p *pipeline) { opt.BundleThreads(p.module.Entry) }),
+		why:  "After panics are expanded, so that the code which records one can be told the program's thread.",
+	}, {
 		name: "guard-atomics", stage: finishing, kind: runnable,
 		run: eachFunc(legalize.GuardAtomics),
 		why: "After panics are expanded, as the code that records one has atomics too.",
@@ -236,6 +250,10 @@ func optimising(p *pipeline) bool { return p.options.Optimize }
 
 // isKernel is false for a device function that is compiled by itself, to be inspected.
 func isKernel(p *pipeline) bool { return p.module.Entry.Kernel != nil }
+
+func hasSample(p *pipeline) bool { return isKernel(p) && p.sample != nil }
+
+func hasPremises(p *pipeline) bool { return isKernel(p) && p.module.Entry.Kernel.Premises != nil }
 
 // The functions below make a step of a pass, by the shape that the pass has.
 

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/weft-gpu/weft/internal/abi"
+	"github.com/weft-gpu/weft/internal/abi/guard"
 	"github.com/weft-gpu/weft/internal/abi/record"
 	"github.com/weft-gpu/weft/internal/compiler/analysis"
 	"github.com/weft-gpu/weft/internal/compiler/ir"
@@ -26,7 +27,8 @@ type pipeline struct {
 	// What passes are given.
 	facts    abi.Facts
 	launch   abi.Launch
-	cleaning *ir.Func // the one function that passes work on while it is set
+	sample   *guard.Sizes // nil if the code must serve all sizes
+	cleaning *ir.Func     // the one function that passes work on while it is set
 
 	// What they find.
 	problems []ir.Problem
@@ -103,6 +105,15 @@ func (p *pipeline) funcs() []*ir.Func {
 		return []*ir.Func{p.cleaning}
 	}
 	return p.module.Funcs()
+}
+
+// terms returns what the passes ask of the host.
+func (p *pipeline) terms() abi.Terms {
+	kernel := p.module.Entry.Kernel
+	if kernel == nil || kernel.Premises == nil {
+		return abi.Terms{}
+	}
+	return abi.Terms{Guard: kernel.Premises.Guard(), Bundle: kernel.Bundle, Sample: kernel.Premises.Seen()}
 }
 
 // refuse notes problems. It returns false, for a step to return: the other passes of the stage may find more.

@@ -2,6 +2,7 @@ package compiler
 
 import (
 	"github.com/weft-gpu/weft/internal/abi"
+	"github.com/weft-gpu/weft/internal/abi/guard"
 	"github.com/weft-gpu/weft/internal/abi/record"
 	"github.com/weft-gpu/weft/internal/compiler/analysis"
 	"github.com/weft-gpu/weft/internal/compiler/intrinsic"
@@ -15,14 +16,16 @@ type Unit struct {
 	Table record.Table
 
 	front   *Front
+	sample  *guard.Sizes
+	terms   abi.Terms
 	program link.Program
 	checks  []analysis.Check
 }
 
 // Variant emits NVVM IR for launches like the given one, on an architecture such as sm_90.
 // An instruction that the architecture lacks gives a [lower.Refused].
-func (f *Front) Variant(launch abi.Launch, arch string) (abi.Unit, error) {
-	unit, err := f.Standalone(launch, arch)
+func (f *Front) Variant(launch abi.Launch, sample *guard.Sizes, arch string) (abi.Unit, error) {
+	unit, err := f.variant(launch, sample, arch, f.job.LineInfo || f.job.Debug)
 	if err != nil {
 		return nil, err // and not an interface that holds a nil pointer
 	}
@@ -31,10 +34,10 @@ func (f *Front) Variant(launch abi.Launch, arch string) (abi.Unit, error) {
 
 // Standalone is [Front.Variant], for a caller that keeps the code.
 func (f *Front) Standalone(launch abi.Launch, arch string) (*Unit, error) {
-	return f.variant(launch, arch, f.job.LineInfo || f.job.Debug)
+	return f.variant(launch, nil, arch, f.job.LineInfo || f.job.Debug)
 }
 
-func (f *Front) variant(launch abi.Launch, arch string, withLines bool) (unit *Unit, err error) {
+func (f *Front) variant(launch abi.Launch, sample *guard.Sizes, arch string, withLines bool) (unit *Unit, err error) {
 	defer catchFault(&err)
 	m, options := f.module.Clone(), f.job.Options
 	if kernel := m.Entry.Kernel; kernel != nil {
@@ -46,6 +49,7 @@ func (f *Front) variant(launch abi.Launch, arch string, withLines bool) (unit *U
 	p := newPipeline(m, options, f.switches)
 	p.facts = f.Facts
 	p.launch = launch
+	p.sample = sample
 	if options.Optimize {
 		p.run(specialising)
 		p.checkpoint("specialising")
@@ -64,6 +68,8 @@ func (f *Front) variant(launch abi.Launch, arch string, withLines bool) (unit *U
 	return &Unit{
 		Table:  record.Table{Sites: p.sites, Types: f.types},
 		front:  f,
+		sample: sample,
+		terms:  p.terms(),
 		checks: checks,
 		program: link.Program{
 			Code:     nvvm.Module(m, detailFor(options, withLines)),
@@ -89,6 +95,9 @@ func detailFor(options abi.Options, withLines bool) nvvm.Detail {
 	}
 	return nvvm.NoLines
 }
+
+// Terms implements [abi.Unit].
+func (u *Unit) Terms() abi.Terms { return u.terms }
 
 // IR returns the variant as a device that runs NVVM IR takes it.
 func (u *Unit) IR() (text, entry string, table *record.Table) {
@@ -120,5 +129,6 @@ func (u *Unit) Link(memo abi.Memo) (*abi.Binary, error) {
 		return nil, err
 	}
 	binary.Table = u.Table
+	binary.Terms = u.terms
 	return binary, nil
 }

@@ -22,6 +22,9 @@ type Launch struct {
 	// with device addresses. The values in interfaces follow.
 	Frame []byte
 
+	// Extras are the parameters that the variant takes after those of Info. Nothing changes them afterwards.
+	Extras []uint64
+
 	// The rest is for a device that calls the Go function.
 	Func     reflect.Value // that function
 	Bindings []abi.Binding // what the funcs and interfaces in Frame hold

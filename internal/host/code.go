@@ -2,10 +2,13 @@ package host
 
 import (
 	"cmp"
+	"errors"
+	"fmt"
 	"sync"
 	"time"
 
 	"github.com/weft-gpu/weft/internal/abi"
+	"github.com/weft-gpu/weft/internal/abi/guard"
 	"github.com/weft-gpu/weft/internal/abi/progress"
 	"github.com/weft-gpu/weft/internal/abi/record"
 )
@@ -19,28 +22,70 @@ type Code struct {
 	compiler Compiler
 	linked   bool
 
+	stored func() *abi.Binary          // what the disk cache has, or nil
 	unit   func() (abi.Unit, error)    // the variant, from which the compiler makes the later stages
 	binary func() (*abi.Binary, error) // its machine code
 }
 
+// newCode returns the code that serves all sizes.
 func newCode(in *instance, assumes abi.Launch, arch string) *Code {
+	return newGuardedCode(in, assumes, arch, unguarded, nil)
+}
+
+// newGuardedCode returns the code of a slot: what the disk cache has there, or else that for the sample.
+func newGuardedCode(in *instance, assumes abi.Launch, arch string, slot int, sample *guard.Sizes) *Code {
 	c := &Code{
 		name:     cmp.Or(in.info.Name, in.kernel.name), // only the first has type arguments, but it needs source
 		compiler: in.kernel.compiler,
 		linked:   len(in.options.Links) > 0,
 	}
+	key := fmt.Sprint(arch, " slot ", slot)
+	c.stored = sync.OnceValue(func() *abi.Binary {
+		binary, _ := in.cached.binary(assumes, key, func(abi.Memo) (*abi.Binary, error) { return nil, errNotStored })
+		return binary
+	})
 	c.unit = sync.OnceValues(func() (abi.Unit, error) {
 		front, err := in.front()
 		if err != nil {
 			return nil, err
 		}
-		unit, err := front.Variant(assumes, arch)
+		if sample != nil && c.stored() != nil { // a listing must show the code that runs
+			sample = &c.stored().Terms.Sample
+		}
+		unit, err := front.Variant(assumes, sample, arch)
 		return unit, c.compiler.Explain(c.name, err)
 	})
 	c.binary = sync.OnceValues(func() (*abi.Binary, error) {
-		return in.cached.binary(assumes, arch, c.link)
+		if binary := c.stored(); binary != nil {
+			return binary, nil
+		}
+		// Another process may fill the slot meanwhile. Its code has other terms than those that the unit has given.
+		var own *abi.Binary
+		binary, err := in.cached.binary(assumes, key, func(memo abi.Memo) (_ *abi.Binary, err error) {
+			own, err = c.link(memo)
+			return own, err
+		})
+		if err == nil && own == nil && sample != nil {
+			return c.link(nil)
+		}
+		return binary, err
 	})
 	return c
+}
+
+var errNotStored = errors.New("the disk cache lacks it")
+
+// terms returns what the host must do to launch the code. It does not run NVIDIA's compiler.
+func (c *Code) terms() (*abi.Terms, error) {
+	if binary := c.stored(); binary != nil {
+		return &binary.Terms, nil
+	}
+	unit, err := c.unit()
+	if err != nil {
+		return nil, err
+	}
+	terms := unit.Terms()
+	return &terms, nil
 }
 
 const (

@@ -19,6 +19,8 @@ type Device struct {
 	releasing atomic.Int64
 	postponed postponed
 
+	crowdsAll atomic.Bool // see [Device.CrowdAll]
+
 	// working is held for reading by a call that waits, and while a stream is added. It is taken for writing only by
 	// [Device.ifIdle], which never waits for it, so a reader may take it twice.
 	working sync.RWMutex

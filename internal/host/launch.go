@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/weft-gpu/weft/internal/abi"
+	"github.com/weft-gpu/weft/internal/abi/guard"
 	"github.com/weft-gpu/weft/internal/device"
 )
 
@@ -18,6 +19,7 @@ import (
 type launchState struct {
 	args   arguments
 	launch device.Launch // what the device is handed
+	sizes  guard.Sizes   // what guards are asked about
 	shaped shapeKey      // what the sizes in launch were worked out from
 }
 
@@ -125,11 +127,7 @@ func (l *launchState) run(k *Kernel, d *Device, s *Stream, g *Grid, args []any) 
 		return nil
 	}
 
-	// Pick the code for this kind of launch. The first time, that compiles it.
-	var known abi.Launch
-	l.describe(&known, g)
-	l.launch.Kernel, err = in.variant(d, &known, forLaunch)
-	if err != nil {
+	if err := l.pickCode(in, d, g); err != nil {
 		return err
 	}
 
@@ -140,6 +138,35 @@ func (l *launchState) run(k *Kernel, d *Device, s *Stream, g *Grid, args []any) 
 		err := l.launchWithCopies(q, d, queued, &staged)
 		return errors.Join(err, staged.free(q))
 	})
+}
+
+// pickCode finds the variant for the launch, and meets its terms. The first time, that compiles it.
+func (l *launchState) pickCode(in *instance, d *Device, g *Grid) error {
+	var known abi.Launch
+	l.describe(&known, g)
+
+	// A cooperative launch must get the code that Occupancy has answered for. Weft's own library launches many sizes
+	// of each kernel, and has few checks to gain by.
+	var sizes *guard.Sizes
+	if !l.launch.Cooperative && in.options.Tuning == (abi.Tuning{}) {
+		l.sizes.Frame, l.sizes.Grid = l.launch.Frame, l.launch.Grid
+		sizes = &l.sizes
+		known.Crowded = in.info.Independent && in.shipped == nil && known.SmallGrid &&
+			d.isCrowded(&l.launch, known.GridAxes)
+	}
+
+	v, answer, err := in.variantFor(d, &known, sizes)
+	if err != nil {
+		return err
+	}
+	l.launch.Kernel = v.loaded
+	l.launch.Extras = answer.extras
+	if threads := v.bundle.Threads; threads > 1 {
+		blocks := &l.launch.Grid[v.bundle.Axis]
+		*blocks = (*blocks + threads - 1) / threads
+		l.shaped = shapeKey{}
+	}
+	return nil
 }
 
 // shape sets the sizes of the launch. A loop tends to launch one grid many times, and then they are still right.

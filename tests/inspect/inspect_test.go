@@ -84,7 +84,7 @@ func TestDebugInformation(t *testing.T) {
 
 func machineCode(t *testing.T, fn any, lines bool) []byte {
 	front := Must(compiler.Analyse(request(t, fn, lines)))(t)
-	image := Must(Must(front.Variant(abi.Usual, "sm_90"))(t).Link(nil))(t).Image
+	image := Must(Must(front.Variant(abi.Usual, nil, "sm_90"))(t).Link(nil))(t).Image
 	for _, section := range Must(toolkit.OpenCubin(image))(t).Sections {
 		if strings.HasPrefix(section.Name, ".text.inspect_test_") {
 			return Must(section.Data())(t)
@@ -121,7 +121,7 @@ func TestCallFramesAreValid(t *testing.T) {
 	front := Must(compiler.Analyse(job))(t)
 	for _, arch := range []string{"sm_90", "sm_100"} {
 		path := filepath.Join(t.TempDir(), "kernel.cubin")
-		unit := Must(front.Variant(abi.Launch{}, arch))(t)
+		unit := Must(front.Variant(abi.Launch{}, nil, arch))(t)
 		OK(t, os.WriteFile(path, Must(unit.Link(nil))(t).Image, 0o600))
 		table := string(Must(exec.Command("llvm-dwarfdump", "--debug-frame", path).CombinedOutput())(t))
 		Same(t, []int{strings.Count(table, "FDE cie=0"), strings.Count(table, "invalid offset")}, []int{2, 0})

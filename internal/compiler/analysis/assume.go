@@ -12,6 +12,9 @@ import (
 
 // forget takes back all that was learned since the log had that length.
 func (r *Ranges) forget(mark int) {
+	if mark < len(r.undo) {
+		r.spans.outdate()
+	}
 	for _, undo := range slices.Backward(r.undo[mark:]) {
 		undo()
 	}
@@ -68,18 +71,28 @@ func (r *Ranges) assumeComparison(op ir.Op, x, y *ir.Value) {
 	}
 }
 
-// assumeUnequal helps only if y is one number, and lies at an end of x's interval.
+// assumeUnequal helps only if y lies at an end of what x may be, as n-1 does for an x below n.
 func (r *Ranges) assumeUnequal(x, y *ir.Value) {
 	a, b := r.Of(x), r.Of(y)
-	if !b.IsSingle() || a.Lo >= a.Hi {
-		return
-	}
-	switch b.Lo {
-	case a.Lo:
+	switch {
+	case !b.IsSingle():
+		if r.isPlainlyAtMost(x, y) {
+			r.assumeOrder(x, y, -1)
+		}
+	case a.Lo >= a.Hi:
+	case b.Lo == a.Lo:
 		r.restrict(x, Between(a.Lo+1, a.Hi))
-	case a.Hi:
+	case b.Lo == a.Hi:
 		r.restrict(x, Between(a.Lo, a.Hi-1))
 	}
+}
+
+// isPlainlyAtMost reports whether one test has shown x <= y. It does not search, as a search assumes tests itself.
+func (r *Ranges) isPlainlyAtMost(x, y *ir.Value) bool {
+	part, offset := r.withoutOffset(y)
+	return slices.ContainsFunc(r.limits[x], func(l limit) bool {
+		return l.value == y && l.slack <= 0 || l.value == part && l.slack <= offset
+	})
 }
 
 // assumeOrder learns that x <= y + slack, where slack is 0 or -1.
@@ -94,6 +107,9 @@ func (r *Ranges) assumeOrder(x, y *ir.Value, slack int64) {
 
 	// Intervals cannot say that i < len(s) when neither is constant, so the limit itself is noted too.
 	r.addLimit(x, limit{value: y, slack: slack})
+	if r.spans != nil {
+		r.spans.learn(x, y, slack)
+	}
 }
 
 // addLimit notes a limit of x, and of what x differs from by a constant: i+1 < n is a limit of i too.
@@ -132,12 +148,13 @@ func (r *Ranges) withoutOffset(v *ir.Value) (part *ir.Value, offset int64) {
 // restrict narrows the bounds of v. Where they would be empty the code never runs, and any bounds will do.
 func (r *Ranges) restrict(v *ir.Value, to Interval) {
 	old := r.Of(v)
-	now := old.meet(to)
-	if now.isEmpty() {
+	now := old.Meet(to)
+	if now.IsEmpty() {
 		return
 	}
 	if now != old {
 		r.bounds[v] = now
+		r.spans.outdate()
 		r.undo = append(r.undo, func() { r.bounds[v] = old })
 	}
 

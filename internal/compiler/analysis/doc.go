@@ -7,6 +7,8 @@
 //	interval.go, ranges.go,   bounds on integers, from their definitions, from the launch,
 //	launch.go, assume.go      and from the tests that have been passed
 //	order.go                  whether one integer is below another, if neither is constant
+//	spans.go, counters.go,    bounds that follow from the sizes of one launch,
+//	difference.go, premises.go  and the claims that relying on them adds to a variant's guard
 //	pointsto.go               where pointers may point
 //
 // On these rest the reasons to refuse a kernel that lowering has accepted, and what the host is told of it:

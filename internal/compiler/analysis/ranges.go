@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/weft-gpu/weft/internal/abi"
+	"github.com/weft-gpu/weft/internal/abi/interval"
 	"github.com/weft-gpu/weft/internal/compiler/ir"
 )
 
@@ -15,6 +16,9 @@ import (
 // more is known of i than outside. So questions are asked during [Ranges.Walk], and the answers hold for the
 // instruction that it has come to.
 type Ranges struct {
+	// AtExit, if it is set, is called after the instructions of each block have been visited.
+	AtExit func(b *ir.Block)
+
 	f      *ir.Func
 	kernel *ir.Kernel // what is known of the launch; f need not be its entry
 	dom    *ir.DomTree
@@ -29,6 +33,8 @@ type Ranges struct {
 	incoming map[*ir.Value]Interval // what the last walk found the edges to give to each phi
 
 	ignoresChecks map[*ir.Block]bool // the blocks whose checks a walk learns nothing from
+
+	spans *spans // nil unless the walk is one that may rely on the sizes of the launch
 }
 
 const (
@@ -117,13 +123,17 @@ func nextCeiling(t ir.Type, hi int64) int64 {
 // narrow cuts each guess, which must hold, down to what the last walk found.
 func (r *Ranges) narrow() {
 	for phi, guess := range r.assumed {
-		r.assumed[phi] = guess.meet(r.incoming[phi])
+		r.assumed[phi] = guess.Meet(r.incoming[phi])
 	}
 }
 
 // Walk goes through the function, down its dominator tree. If visit is not nil, it must append what takes each
 // value's place, as for [ir.Block.Rewrite], but it may not branch.
 func (r *Ranges) Walk(visit func(at *ir.Builder, v *ir.Value)) {
+	r.spans = nil
+	if kernel := r.f.Kernel; visit != nil && kernel != nil && kernel.Premises != nil {
+		r.spans = newSpans(r, kernel.Premises)
+	}
 	r.bounds = map[*ir.Value]Interval{}
 	r.limits = map[*ir.Value][]limit{}
 	r.incoming = map[*ir.Value]Interval{}
@@ -141,6 +151,9 @@ func (r *Ranges) walkBlock(b *ir.Block, visit func(at *ir.Builder, v *ir.Value))
 	for _, phi := range b.Phis() {
 		r.definePhi(phi)
 	}
+	if r.spans != nil {
+		r.spans.definePhis(b)
+	}
 
 	values := b.Values
 	if visit != nil {
@@ -149,6 +162,9 @@ func (r *Ranges) walkBlock(b *ir.Block, visit func(at *ir.Builder, v *ir.Value))
 	for _, v := range values {
 		if v.Op != ir.OpPhi && v.Type.IsInt() {
 			r.bounds[v] = r.compute(v)
+			if r.spans != nil {
+				r.spans.define(v)
+			}
 		}
 		if visit != nil {
 			visit(ir.At(b, v.Loc), v)
@@ -158,6 +174,9 @@ func (r *Ranges) walkBlock(b *ir.Block, visit func(at *ir.Builder, v *ir.Value))
 		}
 	}
 
+	if r.AtExit != nil && visit != nil {
+		r.AtExit(b)
+	}
 	for _, succ := range b.Succs {
 		r.notePhiArgs(b, succ)
 	}
@@ -174,9 +193,12 @@ func (r *Ranges) notePhiArgs(from, to *ir.Block) {
 		}
 		given := r.Of(phi.Args[edge])
 		if earlier, ok := r.incoming[phi]; ok {
-			given = given.join(earlier)
+			given = given.Join(earlier)
 		}
 		r.incoming[phi] = given
+		if r.spans != nil {
+			r.spans.noteEdge(phi, phi.Args[edge])
+		}
 	}
 }
 
@@ -221,19 +243,19 @@ func (r *Ranges) compute(v *ir.Value) Interval {
 		return specialInterval(v.Special(), r.kernel)
 	case v.Op == ir.OpSelect:
 		cond := v.Args[0]
-		return r.under(cond, true, v.Args[1]).join(r.under(cond, false, v.Args[2]))
+		return r.under(cond, true, v.Args[1]).Join(r.under(cond, false, v.Args[2]))
 	}
 	return Whole(v.Type)
 }
 
 func (r *Ranges) computeBinary(v *ir.Value) Interval {
 	x, y := v.Args[0], v.Args[1]
-	bounds := binaryInterval(v.Op, v.Type, r.Of(x), r.Of(y))
+	bounds := interval.Apply(intervalOp(v.Op), v.Type.Bits(), r.Of(x), r.Of(y))
 	if v.Op == ir.OpSub && bounds.Lo < 0 && r.Of(y).Lo >= 0 && r.atMost(y, x, 0) { // the length of s[y:x]
-		bounds = bounds.meet(NotNegative)
+		bounds = bounds.Meet(NotNegative)
 	}
 	if v.Op == ir.OpMul && r.kernel.SmallGrid && spansGrid(x, y) {
-		bounds = bounds.meet(Between(0, abi.SmallGridThreads))
+		bounds = bounds.Meet(Between(0, abi.SmallGridThreads))
 	}
 	return bounds
 }

@@ -43,7 +43,9 @@ func (b *Builder) foldInt(v, x, y *Value) *Value {
 	switch v.Op {
 	case OpAdd:
 		if y.IsConst() && x.Op == OpAdd && x.Args[1].IsConst() { // (a + 1) + 2
-			return b.Binary(OpAdd, x.Args[0], b.Const(v.Type, x.Args[1].Bits+y.Bits))
+			sum := x.Args[1].Bits + y.Bits
+			neverWraps := v.NoWrap && x.NoWrap && v.Type != I64 && v.Type.Wrap(sum) == sum
+			return b.Emit(OpAdd, v.Type, Details{NoWrap: neverWraps}, x.Args[0], b.Const(v.Type, sum))
 		}
 	case OpSub:
 		return b.foldSub(x, y)

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/weft-gpu/weft/internal/abi"
+	"github.com/weft-gpu/weft/internal/abi/guard"
 )
 
 // Func is a function.
@@ -41,6 +42,22 @@ type Kernel struct {
 	Block     [3]int
 	GridAxes  int
 	SmallGrid bool
+
+	// Premises gathers what the passes rely on of the launch's sizes. It is nil if the code must serve all sizes.
+	Premises *guard.Builder
+	// Bundle says how many of the program's threads each of the GPU's runs. It is zero for one.
+	Bundle abi.Bundle
+}
+
+// Extra returns the parameter in which the host passes a number that it has worked out. F must have premises.
+func (f *Func) Extra(e guard.Extra, t Type) *Value {
+	place, isNew := f.Kernel.Premises.Extra(e)
+	if isNew {
+		f.Kernel.Params = append(f.Kernel.Params, abi.Param{Name: string(e.Kind), IsExtra: true})
+		return f.AddParam(t)
+	}
+	first := slices.IndexFunc(f.Kernel.Params, func(p abi.Param) bool { return p.IsExtra })
+	return f.Params[first+place]
 }
 
 // Block is a run of instructions that is entered at the top and left at the bottom, unless it panics.

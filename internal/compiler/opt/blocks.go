@@ -100,10 +100,10 @@ func absorb(b, next *ir.Block) {
 	next.MoveExitTo(b)
 }
 
-// skipEmptySuccs leads b's edges past blocks that only jump.
+// skipEmptySuccs leads b's edges past blocks that only jump. A cold one stays, for its mark.
 func skipEmptySuccs(b *ir.Block) (changed bool) {
 	for i, empty := range b.Succs {
-		if len(empty.Values) > 0 || empty.Exit != ir.Jump || empty.Succs[0] == empty {
+		if len(empty.Values) > 0 || empty.Cold || empty.Exit != ir.Jump || empty.Succs[0] == empty {
 			continue
 		}
 		target := empty.Succs[0]

@@ -55,13 +55,17 @@ func reciprocal(at *ir.Builder, divisor *ir.Value) *ir.Value {
 }
 
 func divideByMultiplying(at *ir.Builder, division, reciprocal *ir.Value) *ir.Value {
+	product := at.Binary(ir.OpMul, at.Resize(division.Args[0], ir.I64, false), reciprocal)
+	return correctQuotient(at, division, low(at, at.Binary(ir.OpLShr, product, at.Int64(32))))
+}
+
+// correctQuotient returns the result of an unsigned division, given its quotient or one less.
+func correctQuotient(at *ir.Builder, division, quotient *ir.Value) *ir.Value {
 	x, divisor := division.Args[0], division.Args[1]
-	product := at.Binary(ir.OpMul, at.Resize(x, ir.I64, false), reciprocal)
-	quotient := low(at, at.Binary(ir.OpLShr, product, at.Int64(32)))
 	remainder := at.Binary(ir.OpSub, x, at.Binary(ir.OpMul, quotient, divisor))
 	oneShort := at.Binary(ir.OpULe, divisor, remainder)
 	if division.Op == ir.OpUDiv {
-		return at.Binary(ir.OpAdd, quotient, at.Resize(oneShort, ir.I32, false))
+		return at.Binary(ir.OpAdd, quotient, at.Resize(oneShort, x.Type, false))
 	}
 	return at.Select(oneShort, at.Binary(ir.OpSub, remainder, divisor), remainder)
 }

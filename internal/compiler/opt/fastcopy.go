@@ -104,5 +104,8 @@ func (p *versioning) guard(preheader, fast, slow *ir.Block) {
 		}
 	}
 	preheader.Values = slices.DeleteFunc(preheader.Values, func(v *ir.Value) bool { return !stays[v] })
-	at.Branch(p.safe, fast, slow)
+	unsafe := preheader.Func.NewBlock()
+	unsafe.Cold = true
+	at.Branch(p.safe, fast, unsafe)
+	ir.At(unsafe, at.Loc).Jump(slow)
 }

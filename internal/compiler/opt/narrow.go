@@ -44,7 +44,7 @@ func (n *narrower) visit(at *ir.Builder, v *ir.Value) {
 	at.Append(v)
 	if v.Op == ir.OpPhi {
 		if n.fits32(v) {
-			n.phis = append(n.phis, fittingPhi{Value: v, signed: n.mayBeNegative(v)})
+			n.phis = append(n.phis, fittingPhi{Value: v, signed: n.isSigned(v)})
 		}
 		return
 	}
@@ -52,7 +52,7 @@ func (n *narrower) visit(at *ir.Builder, v *ir.Value) {
 	narrowed := n.narrowed(at, v)
 	switch {
 	case narrowed != nil && v.Type == ir.I64:
-		v.ReplaceWith(at.Resize(narrowed, ir.I64, n.mayBeNegative(v)))
+		v.ReplaceWith(at.Resize(narrowed, ir.I64, n.isSigned(v)))
 	case narrowed != nil:
 		v.ReplaceWith(narrowed)
 	case v.Op.CanOverflow():
@@ -63,7 +63,7 @@ func (n *narrower) visit(at *ir.Builder, v *ir.Value) {
 // within reports whether all the values are 64-bit integers within the bounds.
 func (n *narrower) within(bounds analysis.Interval, values ...*ir.Value) bool {
 	for _, v := range values {
-		if v.Type != ir.I64 || !n.ranges.Of(v).Within(bounds) {
+		if v.Type != ir.I64 || !n.ranges.Lies(v, bounds) {
 			return false
 		}
 	}
@@ -73,7 +73,9 @@ func (n *narrower) within(bounds analysis.Interval, values ...*ir.Value) bool {
 // fits32 reports whether v can be had back from its low half.
 func (n *narrower) fits32(v *ir.Value) bool { return n.within(signed32, v) || n.within(unsigned32, v) }
 
-func (n *narrower) mayBeNegative(v *ir.Value) bool { return n.ranges.Of(v).Lo < 0 }
+// isSigned reports whether a value that fits 32 bits is had back by extending its sign. Where both ways would do, that
+// is the one which libNVVM can move past a sum, and so make one address of those of x[i] and x[i+1].
+func (n *narrower) isSigned(v *ir.Value) bool { return n.within(signed32, v) }
 
 // low returns the low half of an I64.
 func low(at *ir.Builder, v *ir.Value) *ir.Value { return at.Resize(v, ir.I32, false) }

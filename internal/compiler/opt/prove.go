@@ -11,7 +11,8 @@ import (
 //	b1: check (ult i n)                b1: load x[i]
 //	    load x[i]
 //
-// Here i is the thread's index, which is never negative. Kernel says what is known of the launch, and may be nil.
+// Here i is the thread's index, which is never negative. If the kernel has premises, a check also goes where the sizes
+// of the launch show that it passes. Kernel says what is known of the launch, and may be nil.
 func Prove(f *ir.Func, kernel *ir.Kernel) { proveBy(analysis.NewRanges(f, kernel), f) }
 
 // ProveWithinTrips is [Prove] for the time before [VersionLoops], whose fast copy may go on to the next trip after a
@@ -26,11 +27,18 @@ func ProveWithinTrips(f *ir.Func, kernel *ir.Kernel) {
 }
 
 func proveBy(ranges *analysis.Ranges, f *ir.Func) {
+	// A branch to a cold block is a test that stands for checks, such as that before the fast copy of a loop.
+	decided := map[*ir.Block]bool{}
+	ranges.AtExit = func(b *ir.Block) {
+		if b.Exit == ir.Branch && b.Succs[1].Cold && ranges.Holds(b.Args[0], true) {
+			decided[b] = true
+		}
+	}
 	ranges.Walk(func(at *ir.Builder, v *ir.Value) {
 		at.Append(v)
 		switch {
 		case v.Op == ir.OpCheck:
-			if ranges.Decide(v.Args[0]).Is(1) {
+			if ranges.Holds(v.Args[0], true) {
 				v.Remove()
 			}
 		case v.Op.IsIntCompare():
@@ -41,10 +49,17 @@ func proveBy(ranges *analysis.Ranges, f *ir.Func) {
 			v.ReplaceWith(v.Args[2])
 		case v.Type.IsInt() && (v.IsPure() || v.Op == ir.OpPhi) && ranges.Of(v).IsSingle():
 			v.ReplaceWith(f.Const(v.Type, ranges.Of(v).Lo))
-		case v.Op.IsDivision() && ranges.Of(v.Args[0]).Lo >= 0 && ranges.Of(v.Args[1]).Lo >= 0:
+		case v.Op.IsDivision() && v.Op != v.Op.Unsigned() && neitherIsNegative(ranges, v):
 			v.Op = v.Op.Unsigned() // which is cheaper
 		}
 	})
+	for b := range decided {
+		b.Args[0] = f.Bool(true)
+	}
 	f.Commit()
 	Simplify(f)
+}
+
+func neitherIsNegative(ranges *analysis.Ranges, v *ir.Value) bool {
+	return ranges.Lies(v.Args[0], analysis.NotNegative) && ranges.Lies(v.Args[1], analysis.NotNegative)
 }

@@ -23,12 +23,15 @@ func (q *queue) Launch(l *device.Launch) error {
 	}
 	q.tag = nextTag(q.tag, k.module, l.Tracing)
 
-	// The driver takes a pointer to the value of each parameter. After those that come from the Go function, every
-	// kernel has two more: where to report, and the tag of the launch.
+	// The driver takes a pointer to the value of each parameter. After those that come from the Go function and the
+	// extras, every kernel has two more: where to report, and the tag of the launch.
 	each := q.parameters.Each[:0]
 	for i := range l.Info.Params {
 		offset := l.Info.Params[i].Offset
 		each = append(each, unsafe.Pointer(&l.Frame[offset]))
+	}
+	for i := range l.Extras {
+		each = append(each, unsafe.Pointer(&l.Extras[i]))
 	}
 	q.parameters.Each = append(each, unsafe.Pointer(&q.recordContext), unsafe.Pointer(&q.tag))
 

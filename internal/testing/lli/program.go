@@ -114,7 +114,7 @@ func entryTypes(module, entry string) []string {
 	return types
 }
 
-// arguments returns what the entry is called with: its own arguments from the frame, the context and the tag.
+// arguments returns what the entry is called with: its own arguments from the frame, the extras, the context and the tag.
 func (w *mainWriter) arguments(types []string, params []abi.Param) []string {
 	frame := w.temp("getelementptr i8, ptr %%memory, i64 %s", w.load("i64", "%memory", frameOffsetAt))
 	var args []string
@@ -124,6 +124,10 @@ func (w *mainWriter) arguments(types []string, params []abi.Param) []string {
 		} else {
 			args = append(args, types[i]+" "+w.load(types[i], frame, param.Offset))
 		}
+	}
+	extras := w.temp("getelementptr i8, ptr %%memory, i64 %s", w.load("i64", "%memory", extrasOffsetAt))
+	for i, t := range types[len(params) : len(types)-2] {
+		args = append(args, t+" "+w.load(t, extras, wordSize*int64(i)))
 	}
 	return append(args, "ptr "+w.address("%memory", contextAt), "i64 "+w.load("i64", "%memory", tagAt))
 }

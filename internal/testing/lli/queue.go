@@ -25,15 +25,16 @@ const (
 	logSize   = 1 << 16
 )
 
-// The offsets of what the device's memory starts with. Allocations follow, and during a launch its frame.
+// The offsets of what the device's memory starts with. Allocations follow, and during a launch its frame and extras.
 const (
 	contextAt = 0 // a record.Context
 
 	// Words that tell the main function about the launch.
-	gridAt        = 128 // X, Y and Z
-	blockAt       = gridAt + 3*wordSize
-	frameOffsetAt = blockAt + 3*wordSize
-	tagAt         = frameOffsetAt + wordSize
+	gridAt         = 128 // X, Y and Z
+	blockAt        = gridAt + 3*wordSize
+	frameOffsetAt  = blockAt + 3*wordSize
+	extrasOffsetAt = frameOffsetAt + wordSize
+	tagAt          = extrasOffsetAt + wordSize
 
 	reportAt  = 256 // a record.Report
 	logAt     = reportAt + (int(unsafe.Sizeof(record.Report{}))+alignment-1)&^(alignment-1)
@@ -84,7 +85,8 @@ func (q queue) Launch(l *device.Launch) error {
 	}
 	k := l.Kernel.(*kernel)
 	q.prepare(l)
-	if err := q.run(k, l.Frame); err != nil {
+	arguments, _ := binary.Append(slices.Clone(l.Frame), binary.NativeEndian, l.Extras) // which cannot fail for words
+	if err := q.run(k, arguments); err != nil {
 		return err
 	}
 	q.readRecords(k.table)
@@ -112,6 +114,7 @@ func (d *Device) prepare(l *device.Launch) {
 		put(blockAt+axis*wordSize, uint64(l.Block[axis]))
 	}
 	put(frameOffsetAt, uint64(len(d.memory)))
+	put(extrasOffsetAt, uint64(len(d.memory)+len(l.Frame)))
 
 	tag := uint64(1) // the number of the launch, which matters only among several that run at once
 	if l.Tracing {

@@ -1,0 +1,165 @@
+package guard
+
+import (
+	"encoding/binary"
+	"math"
+
+	"github.com/weft-gpu/weft/internal/abi/interval"
+)
+
+// Sizes is what a guard reads of a launch.
+type Sizes struct {
+	Frame []byte // the arguments
+	Grid  [3]int // blocks along each axis
+}
+
+// Guard is what must hold for a launch to use some code. The zero value lets all pass.
+type Guard struct {
+	Steps  []Step  `json:",omitempty"`
+	Claims []Claim `json:",omitempty"`
+	Extras []Extra `json:",omitempty"` // which the kernel takes after its own parameters
+}
+
+// Ref is the number of a step, and stands for its result.
+type Ref int32
+
+// Step computes an interval, from those of earlier steps. If one of them is empty, the code that the step describes
+// does not run in this launch, and its own is empty too.
+type Step struct {
+	Op    interval.Op // one of that package, or of those below
+	A     Ref         `json:",omitempty"`
+	B     Ref         `json:",omitempty"`
+	C     Ref         `json:",omitempty"`
+	Width int64       `json:",omitempty"` // in bits
+	At    int64       `json:",omitempty"`
+
+	Bounds interval.Interval `json:",omitzero"`
+}
+
+// The steps that are not arithmetic.
+const (
+	constant interval.Op = "const" // Bounds
+	argument interval.Op = "arg"   // the integer of Width bits at the offset At in the frame
+	blocks   interval.Op = "grid"  // the blocks along the axis At
+
+	meet  interval.Op = "meet"  // what lies in A and in B
+	join  interval.Op = "join"  // what lies in either, so one may be empty
+	upTo  interval.Op = "up-to" // all that is at most some number of A
+	from  interval.Op = "from"  // all that is at least some number of A
+	fit   interval.Op = "fit"   // A if it lies within Bounds, and else Bounds
+	given interval.Op = "given" // A if no number of B is greater than any of C, and else all numbers
+)
+
+// operands returns the earlier steps that s uses.
+func (s *Step) operands() []*Ref {
+	switch s.Op {
+	case constant, argument, blocks:
+		return nil
+	case upTo, from, fit:
+		return []*Ref{&s.A}
+	case given:
+		return []*Ref{&s.A, &s.B, &s.C}
+	}
+	return []*Ref{&s.A, &s.B}
+}
+
+// Claim says that no number of one step's interval is greater than any of another's.
+type Claim struct {
+	Low, High Ref
+	Strictly  bool `json:",omitempty"` // and none is equal either
+}
+
+func (c Claim) holds(results []interval.Interval) bool {
+	low, high := results[c.Low], results[c.High]
+	return low.IsEmpty() || high.IsEmpty() || low.Hi < high.Lo || low.Hi == high.Lo && !c.Strictly
+}
+
+// IsEmpty reports whether the guard asks nothing of a launch.
+func (g *Guard) IsEmpty() bool { return len(g.Steps) == 0 }
+
+// Test reports whether all claims hold for a launch, and if so, returns the values of the extras.
+func (g *Guard) Test(sizes *Sizes) (extras []uint64, holds bool) {
+	results := make([]interval.Interval, len(g.Steps))
+	for i := range g.Steps {
+		results[i] = g.Steps[i].evaluate(sizes, results)
+	}
+	for _, c := range g.Claims {
+		if !c.holds(results) {
+			return nil, false
+		}
+	}
+	for _, e := range g.Extras {
+		extras = append(extras, e.value(results[e.Of].Lo))
+	}
+	return extras, true
+}
+
+// Inputs returns the steps that read the launch. Two launches that give them the same numbers fare alike.
+func (g *Guard) Inputs() []Step {
+	var inputs []Step
+	for _, s := range g.Steps {
+		if s.Op == argument || s.Op == blocks {
+			inputs = append(inputs, s)
+		}
+	}
+	return inputs
+}
+
+// Read returns the number that one of [Guard.Inputs] finds in a launch.
+func (s *Step) Read(sizes *Sizes) int64 {
+	if s.Op == blocks {
+		return int64(sizes.Grid[s.At])
+	}
+	bytes := sizes.Frame[s.At:]
+	switch s.Width {
+	case 8:
+		return int64(int8(bytes[0]))
+	case 16:
+		return int64(int16(binary.NativeEndian.Uint16(bytes)))
+	case 32:
+		return int64(int32(binary.NativeEndian.Uint32(bytes)))
+	}
+	return int64(binary.NativeEndian.Uint64(bytes))
+}
+
+func (s *Step) evaluate(sizes *Sizes, earlier []interval.Interval) interval.Interval {
+	switch s.Op {
+	case constant:
+		return s.Bounds
+	case argument, blocks:
+		return interval.Only(s.Read(sizes))
+	}
+
+	a := earlier[s.A]
+	if s.Op == join {
+		return a.Join(earlier[s.B]) // which is the other, if one is [interval.None]
+	}
+	if a.IsEmpty() {
+		return interval.None
+	}
+	switch s.Op {
+	case upTo:
+		return interval.Between(math.MinInt64, a.Hi)
+	case from:
+		return interval.Between(a.Lo, math.MaxInt64)
+	case fit:
+		if a.Within(s.Bounds) {
+			return a
+		}
+		return s.Bounds
+	case given:
+		if (Claim{Low: s.B, High: s.C}).holds(earlier) {
+			return a
+		}
+		return interval.All
+	}
+
+	b := earlier[s.B]
+	switch {
+	case b.IsEmpty(), s.Op == meet && a.Meet(b).IsEmpty():
+		return interval.None
+	case s.Op == meet:
+		return a.Meet(b)
+	}
+	return interval.Apply(s.Op, s.Width, a, b)
+}

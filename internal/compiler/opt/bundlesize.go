@@ -1,0 +1,106 @@
+package opt
+
+import (
+	"slices"
+
+	"github.com/weft-gpu/weft/internal/compiler/analysis"
+	"github.com/weft-gpu/weft/internal/compiler/ir"
+)
+
+// This is the part of [BundleThreads] that says how many threads a bundle should have. More of them hide more of the
+// wait for memory, but need more registers, which leaves room for fewer bundles.
+
+const (
+	largestBundle = 4
+
+	// maxBundledKernel is the size of the largest kernel that is looked at, with its cold blocks.
+	maxBundledKernel = 2000
+	// maxBundledWork is the most instructions that the threads of a bundle may run, or in a loop, hold. A kernel that
+	// computes more than that does not wait for memory most of the time.
+	maxBundledWork = 800
+	// maxBundledRegisters is the most that their own values may take at a time.
+	maxBundledRegisters = 48
+
+	// libraryWork stands for a function of NVIDIA's library, or for a division, of which a GPU has none.
+	libraryWork = 20
+)
+
+// bestSize returns how many threads a bundle should have. It is 1 if the kernel would not gain.
+func (b *bundling) bestSize() int {
+	work, accesses := 0, 0
+	for v := range b.usualValues {
+		work += workOf(v)
+		if b.Varies[v] && (v.Op == ir.OpLoad || v.Op == ir.OpStore) {
+			accesses++
+		}
+	}
+	if accesses == 0 || !b.loopsShareLoads() {
+		return 1
+	}
+	threads, registers := largestBundle, b.mostRegisters()
+	for threads > 1 && (threads*work > maxBundledWork || threads*registers > maxBundledRegisters) {
+		threads /= 2
+	}
+	return threads
+}
+
+// workOf estimates the machine instructions of v.
+func workOf(v *ir.Value) int {
+	switch {
+	case v.Op == ir.OpPhi, v.Op == ir.OpTrunc, v.Op == ir.OpSExt, v.Op == ir.OpZExt, v.Op == ir.OpBitcast:
+		return 0
+	case v.Op == ir.OpFDiv, v.Op.IsDivision() && !v.Args[1].IsConst(),
+		v.Op == ir.OpIntrinsic && v.Intrinsic().PTX == "":
+		return libraryWork * registersOf(v)
+	}
+	return 1
+}
+
+func registersOf(v *ir.Value) int {
+	if v.Type == ir.Bool || v.Type == ir.Void {
+		return 0
+	}
+	return int(v.Type.Size()+3) / 4
+}
+
+// loopsShareLoads reports whether each innermost loop has a load that serves all threads. Any other loop has enough
+// loads under way by itself, or none, and would only take more registers.
+func (b *bundling) loopsShareLoads() bool {
+	isShared := func(v *ir.Value) bool { return v.Op == ir.OpLoad && !b.Varies[v] && slices.Contains(b.Blocks, v.Block) }
+	return !slices.ContainsFunc(analysis.Loops(b.f, b.f.Dominators()), func(l *analysis.Loop) bool {
+		return b.IsUsual(l.Header) && !l.Nested && !l.Contains(isShared)
+	})
+}
+
+// mostRegisters estimates how many registers the values of one thread take at a time. It takes the blocks to run in
+// their order, and a value to be needed from its place to its last use.
+func (b *bundling) mostRegisters() int {
+	place, lastUse := map[*ir.Value]int{}, map[*ir.Value]int{}
+	var values []*ir.Value
+	for v := range b.usualValues {
+		place[v] = len(values)
+		values = append(values, v)
+	}
+	for i, v := range values {
+		for _, a := range v.Args {
+			lastUse[a] = max(lastUse[a], i)
+			if v.Op == ir.OpPhi && place[a] > i { // the loop carries it, so the phi's register stays taken
+				lastUse[v] = max(lastUse[v], place[a])
+			}
+		}
+	}
+
+	change := make([]int, len(values)+1)
+	for i, v := range values {
+		if b.Varies[v] && lastUse[v] > i {
+			change[i] += registersOf(v)
+			change[lastUse[v]] -= registersOf(v)
+		}
+	}
+	taken, most := 0, 0
+	for _, n := range change {
+		taken += n
+		most = max(most, taken)
+	}
+	return most
+}
