@@ -142,6 +142,10 @@ func variantPasses() []pass {
 		run: eachFuncWith(func(p *pipeline, f *ir.Func) { opt.UnrollShortLoops(f, p.clean) }),
 		why: "After prove, so that only checks that stay count, and before versioning, which costs more for few trips.",
 	}, {
+		name: "unroll-windows", stage: specialising, kind: faster, when: hasPremises,
+		run: once(func(p *pipeline) { opt.UnrollWindows(p.module.Entry, p.clean) }),
+		why: "After prove, as it leaves loops with checks to the passes that deal with those.",
+	}, {
 		name: "version-loops", stage: specialising, kind: faster,
 		run: eachFunc(opt.VersionLoops),
 		why: "Before checks are merged, which splits a loop's body, and before narrowing hides its 64-bit counters.",
@@ -214,6 +218,10 @@ func finishingPasses() []pass {
 		when: func(p *pipeline) bool { return hasPremises(p) && p.launch.Crowded },
 		run:  once(func(p *pipeline) { opt.BundleThreads(p.module.Entry) }),
 		why:  "After panics are expanded, so that the code which records one can be told the program's thread.",
+	}, {
+		name: "share-addresses", stage: finishing, kind: faster, when: optimising,
+		run: eachFunc(opt.ShareAddresses),
+		why: "After bundling, which makes neighbours of most accesses.",
 	}, {
 		name: "guard-atomics", stage: finishing, kind: runnable,
 		run: eachFunc(legalize.GuardAtomics),

@@ -58,6 +58,9 @@ func (b *Builder) Argument(offset, width int64) Ref {
 	return b.add(Step{Op: argument, At: offset, Width: width})
 }
 
+// IsSet is 1 if the pointer at an offset in the frame is not nil, and else 0.
+func (b *Builder) IsSet(offset int64) Ref { return b.add(Step{Op: isSet, At: offset}) }
+
 // Blocks is the number of blocks along an axis.
 func (b *Builder) Blocks(axis int) Ref { return b.add(Step{Op: blocks, At: int64(axis)}) }
 
@@ -106,6 +109,11 @@ func (b *Builder) Given(x Ref, c Claim) Ref {
 	return b.add(Step{Op: given, A: x, B: c.Low, C: c.High})
 }
 
+// InSteps is what lies in x and differs from start by a multiple of step, as far as those two are single numbers.
+func (b *Builder) InSteps(x, start, step Ref) Ref {
+	return b.add(Step{Op: inSteps, A: x, B: start, C: step})
+}
+
 // Within returns the claims that x lies within the bounds.
 func (b *Builder) Within(x Ref, bounds interval.Interval) []Claim {
 	var claims []Claim
@@ -152,8 +160,11 @@ func (b *Builder) Extra(e Extra) (place int, isNew bool) {
 func (b *Builder) Seen() Sizes {
 	seen := Sizes{Frame: make([]byte, len(b.sample.Frame)), Grid: b.sample.Grid}
 	for _, s := range b.guard.Steps {
-		if s.Op == argument {
+		switch s.Op {
+		case argument:
 			copy(seen.Frame[s.At:], b.sample.Frame[s.At:][:s.Width/8])
+		case isSet:
+			seen.Frame[s.At] = byte(s.Read(b.sample))
 		}
 	}
 	return seen

@@ -40,6 +40,7 @@ type Step struct {
 const (
 	constant interval.Op = "const" // Bounds
 	argument interval.Op = "arg"   // the integer of Width bits at the offset At in the frame
+	isSet    interval.Op = "set"   // 1 if the pointer at the offset At in the frame is not nil, and else 0
 	blocks   interval.Op = "grid"  // the blocks along the axis At
 
 	meet  interval.Op = "meet"  // what lies in A and in B
@@ -48,16 +49,19 @@ const (
 	from  interval.Op = "from"  // all that is at least some number of A
 	fit   interval.Op = "fit"   // A if it lies within Bounds, and else Bounds
 	given interval.Op = "given" // A if no number of B is greater than any of C, and else all numbers
+
+	// What lies in A and differs from B by a multiple of C, if each of those two holds one number, and else A.
+	inSteps interval.Op = "in-steps"
 )
 
 // operands returns the earlier steps that s uses.
 func (s *Step) operands() []*Ref {
 	switch s.Op {
-	case constant, argument, blocks:
+	case constant, argument, isSet, blocks:
 		return nil
 	case upTo, from, fit:
 		return []*Ref{&s.A}
-	case given:
+	case given, inSteps:
 		return []*Ref{&s.A, &s.B, &s.C}
 	}
 	return []*Ref{&s.A, &s.B}
@@ -98,7 +102,7 @@ func (g *Guard) Test(sizes *Sizes) (extras []uint64, holds bool) {
 func (g *Guard) Inputs() []Step {
 	var inputs []Step
 	for _, s := range g.Steps {
-		if s.Op == argument || s.Op == blocks {
+		if s.Op == argument || s.Op == isSet || s.Op == blocks {
 			inputs = append(inputs, s)
 		}
 	}
@@ -111,6 +115,9 @@ func (s *Step) Read(sizes *Sizes) int64 {
 		return int64(sizes.Grid[s.At])
 	}
 	bytes := sizes.Frame[s.At:]
+	if s.Op == isSet {
+		return int64(min(binary.NativeEndian.Uint64(bytes), 1))
+	}
 	switch s.Width {
 	case 8:
 		return int64(int8(bytes[0]))
@@ -126,7 +133,7 @@ func (s *Step) evaluate(sizes *Sizes, earlier []interval.Interval) interval.Inte
 	switch s.Op {
 	case constant:
 		return s.Bounds
-	case argument, blocks:
+	case argument, isSet, blocks:
 		return interval.Only(s.Read(sizes))
 	}
 
@@ -152,6 +159,8 @@ func (s *Step) evaluate(sizes *Sizes, earlier []interval.Interval) interval.Inte
 			return a
 		}
 		return interval.All
+	case inSteps:
+		return roundInwards(a, earlier[s.B], earlier[s.C])
 	}
 
 	b := earlier[s.B]
@@ -162,4 +171,15 @@ func (s *Step) evaluate(sizes *Sizes, earlier []interval.Interval) interval.Inte
 		return a.Meet(b)
 	}
 	return interval.Apply(s.Op, s.Width, a, b)
+}
+
+// roundInwards moves each end of a to the nearest number within it that differs from start by a multiple of step.
+func roundInwards(a, start, step interval.Interval) interval.Interval {
+	room := interval.Signed(62) // so that nothing below wraps
+	if !start.IsSingle() || !step.IsSingle() || step.Lo == 0 || !a.Join(start).Join(step).Within(room) {
+		return a
+	}
+	stride := max(step.Lo, -step.Lo)
+	past := func(n int64) int64 { return (n%stride + stride) % stride }
+	return interval.Between(a.Lo+past(start.Lo-a.Lo), a.Hi-past(a.Hi-start.Lo))
 }

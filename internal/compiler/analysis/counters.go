@@ -156,6 +156,10 @@ type counter struct {
 	step guard.Ref
 }
 
+// stride says that a counter differs from its start by a multiple of its step. So in
+// "for base := 0; base < n; base += 32", base+31 is below n too if that is a multiple of 32.
+type stride struct{ start, step guard.Ref }
+
 // untilTest returns the span of a counter that a test stops, which must hold for the loop to go on, and that of the
 // number of trips. It fails if the test is not of that counter, or if the sample's moves away from its end.
 func (s *spans) untilTest(c counter, test comparison) (span, trips guard.Ref, ok bool) {
@@ -205,6 +209,10 @@ func (s *spans) untilTest(c counter, test comparison) (span, trips guard.Ref, ok
 	}
 	for _, need := range needs {
 		span = s.Given(span, need)
+	}
+	if s.Sample(first).IsSingle() && s.Sample(c.step).IsSingle() && c.step != towardsEnd {
+		neverWraps := s.Builder.Within(span, room)
+		s.strides[c.phi] = stride{start: s.Given(s.Given(first, neverWraps[0]), neverWraps[1]), step: c.step}
 	}
 	return span, s.tripsWithin(span, s.Apply(interval.Mul, 64, c.step, towardsEnd)), true
 }

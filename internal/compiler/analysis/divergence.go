@@ -138,12 +138,19 @@ func (d *Divergence) spread(f *ir.Func) (staysTogether bool) {
 func (d *Divergence) varies(v *ir.Value) bool { return d.Varies[v] }
 
 // mostlyAgree reports whether the threads may leave the usual way if they differ at b's branch. That must be seldom.
-// In a loop it is not: j != i fails for each thread on some trip.
+// It is not if a loop changes the condition: j != i fails for each thread on some trip.
 func (d *Divergence) mostlyAgree(b *ir.Block) bool {
-	return !d.hasWritten[b] && !d.inLoop[b] && d.isSteady(b.Args[0], maxSteadyDepth)
+	cond := b.Args[0]
+	return !d.hasWritten[b] && d.isSteady(cond, maxSteadyDepth) && !d.followsLoop(cond, maxSteadyDepth)
 }
 
-const maxSteadyDepth = 12
+// followsLoop reports whether v may depend on which trip of a loop computes it.
+func (d *Divergence) followsLoop(v *ir.Value, depth int) bool {
+	follows := func(a *ir.Value) bool { return d.followsLoop(a, depth-1) }
+	return d.inLoop[v.Block] && (!v.IsPure() || depth == 0 || slices.ContainsFunc(v.Args, follows))
+}
+
+const maxSteadyDepth = 10
 
 // isSteady reports whether v only rises or only falls from each thread to the next, or compares such values.
 func (d *Divergence) isSteady(v *ir.Value, depth int) bool {

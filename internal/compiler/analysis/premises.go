@@ -54,6 +54,11 @@ func (s *spans) claimsFor(cond *ir.Value, value bool, depth int) (claims []guard
 	case comparesInts(cond):
 		test := testsToStay(cond, value)[0]
 		return s.claimsForComparison(test.op, test.x, test.y)
+	case cond.Op == ir.OpNe && value && cond.Args[1].Is(0) && cond.Args[0].Type == ir.Ptr:
+		if offset, isArgument := s.placeInFrame(cond.Args[0]); isArgument {
+			claims = s.Builder.Within(s.IsSet(offset), Between(1, 1))
+			return claims, s.CanClaim(claims...)
+		}
 	case depth == 0:
 		return nil, false
 	case cond.Op == ir.OpAnd && value, cond.Op == ir.OpOr && !value:

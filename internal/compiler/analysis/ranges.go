@@ -145,8 +145,8 @@ func (r *Ranges) Walk(visit func(at *ir.Builder, v *ir.Value)) {
 }
 
 func (r *Ranges) walkBlock(b *ir.Block, visit func(at *ir.Builder, v *ir.Value)) {
-	if len(b.Preds) == 1 {
-		r.assumeEdge(b.Preds[0], b)
+	if entry := r.onlyWayIn(b); entry != nil {
+		r.assumeEdge(entry, b)
 	}
 	for _, phi := range b.Phis() {
 		r.definePhi(phi)
@@ -180,6 +180,21 @@ func (r *Ranges) walkBlock(b *ir.Block, visit func(at *ir.Builder, v *ir.Value))
 	for _, succ := range b.Succs {
 		r.notePhiArgs(b, succ)
 	}
+}
+
+// onlyWayIn returns the predecessor that every path to b has come from at some time, or nil if there is none.
+// A loop's header has one, if its other edges all close the loop.
+func (r *Ranges) onlyWayIn(b *ir.Block) (entry *ir.Block) {
+	for _, pred := range b.Preds {
+		if r.dom.Dominates(b, pred) {
+			continue
+		}
+		if entry != nil {
+			return nil
+		}
+		entry = pred
+	}
+	return entry
 }
 
 // notePhiArgs adds what an edge gives to the phis at its end.

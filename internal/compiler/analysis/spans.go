@@ -32,6 +32,7 @@ type spans struct {
 	defined map[*ir.Value]guard.Ref // of each value that the walk has passed, where it is computed
 	current map[*ir.Value]guard.Ref // under the tests that hold now; forgotten when those change
 	given   map[*ir.Value]guard.Ref // of what the edges so far give to a phi
+	strides map[*ir.Value]stride    // of the counters that may move by more than 1
 	depth   int
 
 	loops map[*ir.Block]*Loop // by their headers
@@ -43,6 +44,7 @@ func newSpans(r *Ranges, premises *guard.Builder) *spans {
 		floors:  map[*ir.Value][]limit{},
 		defined: map[*ir.Value]guard.Ref{},
 		given:   map[*ir.Value]guard.Ref{},
+		strides: map[*ir.Value]stride{},
 		loops:   map[*ir.Block]*Loop{},
 	}
 	for _, l := range Loops(r.f, r.dom) {
@@ -86,6 +88,9 @@ func (s *spans) span(v *ir.Value) guard.Ref {
 	s.remember(v, earlier) // for a test that leads back to v
 	span := s.byTests(v, s.byDefinition(v, earlier))
 	s.depth--
+	if moves, isCounter := s.strides[v]; isCounter {
+		span = s.InSteps(span, moves.start, moves.step)
+	}
 
 	if s.Sample(span) == s.Of(v) && !s.Sample(span).IsSingle() { // the launch adds nothing
 		span = s.Const(s.Of(v))
@@ -149,7 +154,7 @@ func (s *spans) converted(v *ir.Value) guard.Ref {
 // placeInFrame returns where v lies among the arguments, if it is one of them or a part of a large one.
 func (s *spans) placeInFrame(v *ir.Value) (offset int64, isArgument bool) {
 	if param := s.f.KernelParam(v); param != nil {
-		return param.Offset, !param.IsExtra
+		return param.Offset, !param.IsExtra && param.Bytes == 0
 	}
 	if v.Op != ir.OpLoad {
 		return 0, false

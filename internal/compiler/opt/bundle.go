@@ -48,6 +48,7 @@ func needsOwnThread(v *ir.Value) bool {
 type bundling struct {
 	*analysis.Divergence
 	f       *ir.Func
+	loops   []*analysis.Loop
 	axis    int
 	threads int // of a bundle
 
@@ -58,7 +59,7 @@ type bundling struct {
 
 // newBundling returns nil if the kernel cannot be bundled, or would not gain by it.
 func newBundling(f *ir.Func) *bundling {
-	b := &bundling{f: f, axis: abi.BundleAxis(f.Kernel.GridAxes)}
+	b := &bundling{f: f, loops: analysis.Loops(f, f.Dominators()), axis: abi.BundleAxis(f.Kernel.GridAxes)}
 	for _, b.areNeighbours = range []bool{true, false} {
 		b.Divergence = analysis.NewDivergence(f, b.isIndex)
 		if b.Divergence != nil && (!b.areNeighbours || b.suitsNeighbours()) {
@@ -204,6 +205,10 @@ func (b *bundling) loopOverThreads(at *ir.Builder, original []*ir.Block, first, 
 	}
 	at.Jump(original[0])
 
+	isHeader := map[*ir.Block]bool{}
+	for _, l := range b.loops {
+		isHeader[l.Header] = true
+	}
 	for _, block := range original {
 		for _, v := range block.Values {
 			if b.isIndex(v) {
@@ -211,6 +216,9 @@ func (b *bundling) loopOverThreads(at *ir.Builder, original []*ir.Block, first, 
 			} else if v.Op == ir.OpSpecial && int(v.Special().Axis) == b.axis && registers[v.Special().Register] != nil {
 				v.ReplaceWith(registers[v.Special().Register])
 			}
+		}
+		if isHeader[block] { // this way is seldom taken, so it should not cost registers or time to compile
+			block.Unroll = 1
 		}
 		if block.Exit == ir.Return {
 			ir.At(block, block.Loc).Jump(latch)

@@ -67,7 +67,7 @@ func registersOf(v *ir.Value) int {
 // loads under way by itself, or none, and would only take more registers.
 func (b *bundling) loopsShareLoads() bool {
 	isShared := func(v *ir.Value) bool { return v.Op == ir.OpLoad && !b.Varies[v] && slices.Contains(b.Blocks, v.Block) }
-	return !slices.ContainsFunc(analysis.Loops(b.f, b.f.Dominators()), func(l *analysis.Loop) bool {
+	return !slices.ContainsFunc(b.loops, func(l *analysis.Loop) bool {
 		return b.IsUsual(l.Header) && !l.Nested && !l.Contains(isShared)
 	})
 }
@@ -83,6 +83,9 @@ func (b *bundling) mostRegisters() int {
 	}
 	for i, v := range values {
 		for _, a := range v.Args {
+			if a.Op == ir.OpSExt || a.Op == ir.OpZExt { // which is a part of the instruction that uses it
+				a = a.Args[0]
+			}
 			lastUse[a] = max(lastUse[a], i)
 			if v.Op == ir.OpPhi && place[a] > i { // the loop carries it, so the phi's register stays taken
 				lastUse[v] = max(lastUse[v], place[a])

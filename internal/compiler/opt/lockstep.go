@@ -139,13 +139,22 @@ func (c *lockstep) copyExit(at *ir.Builder, b *ir.Block) {
 
 	cond := b.Args[0]
 	edges := slices.DeleteFunc([]int{0, 1}, func(edge int) bool { return !c.IsUsual(b.Succs[edge]) })
+	if endsAtOnce(b.Succs[edges[0]]) {
+		slices.Reverse(edges)
+	}
 	for _, edge := range edges {
 		if edge != edges[0] && (!c.Varies[cond] || len(c.indices) == 1) { // the first has decided it
 			c.follow(at, b, b.Succs[edge])
 			return
 		}
+		if edge != edges[0] && endsAtOnce(b.Succs[edge]) { // which the threads do as quickly one by one
+			break
+		}
 		all := at.Bool(true)
 		for thread := range c.indices {
+			if 0 < thread && thread < len(c.indices)-1 && c.changesOnce(cond) {
+				continue
+			}
 			takes := c.of(cond, thread)
 			if edge == 1 {
 				takes = at.Not(takes)
@@ -158,6 +167,21 @@ func (c *lockstep) copyExit(at *ir.Builder, b *ir.Block) {
 		at.Block = otherwise
 	}
 	at.Jump(c.apart)
+}
+
+func endsAtOnce(b *ir.Block) bool { return b.Exit == ir.Return && len(b.Values) == 0 }
+
+// changesOnce reports whether a condition holds for all threads between two for which it does, and fails likewise.
+func (c *lockstep) changesOnce(cond *ir.Value) bool {
+	var rises func(v *ir.Value) bool
+	rises = func(v *ir.Value) bool {
+		return c.isIndex(v) || v.Op == ir.OpAdd && v.NoWrap && !c.Varies[v.Args[1]] && rises(v.Args[0])
+	}
+	if !cond.Op.IsSignedOrder() {
+		return false
+	}
+	x, y := cond.Args[0], cond.Args[1]
+	return rises(x) && !c.Varies[y] || rises(y) && !c.Varies[x]
 }
 
 // follow ends the builder's block with the copy of an edge. To is nil for the end of the kernel.

@@ -122,6 +122,28 @@ func UnrollShortLoops(f *ir.Func, clean func(*ir.Func)) {
 	unrollCompletely(f, clean, gainsByMerging)
 }
 
+const (
+	maxWindowTrips = 9
+	maxWindowSize  = 400 // of the copies together
+)
+
+// UnrollWindows unrolls completely each loop of a few trips that only loads and computes, as one over the neighbours of
+// a cell does. The later passes then know each offset, and can bundle what is left.
+//
+//	for dx := -1; dx <= 1; dx++ {    →    sum += row[x-1]
+//	    sum += row[x+dx]                  sum += row[x]
+//	}                                     sum += row[x+1]
+func UnrollWindows(f *ir.Func, clean func(*ir.Func)) {
+	if len(analysis.Loops(f, f.Dominators())) == 0 {
+		return
+	}
+	loadsArgument := func(v *ir.Value) bool { return isLoad(v) && v.Args[0].Root().Op == ir.OpParam }
+	unrollCompletely(f, clean, func(l countedLoop, _ []countedLoop) bool {
+		isSmall := l.trips <= maxWindowTrips && l.unrolledSize() <= maxWindowSize && !l.Nested
+		return isSmall && l.Header.Unroll == 0 && l.Contains(loadsArgument) && !l.Contains((*ir.Value).HasEffect)
+	})
+}
+
 func gainsByMerging(l countedLoop, all []countedLoop) bool {
 	if l.Header.Unroll != 0 || !l.isShort() || !isStraight(l.Loop) || !l.hasOnlyMergeableChecks() {
 		return false
