@@ -37,6 +37,9 @@ type Terms struct {
 type Bundle struct {
 	Axis    int
 	Threads int
+
+	// MaySplit says that the blocks may be any part of their size along the axis, with that many times more of them.
+	MaySplit bool `json:",omitempty"`
 }
 
 // BundleAxis returns the axis along which threads are bundled, in a grid of that many axes. Rows are better than

@@ -138,6 +138,10 @@ func variantPasses() []pass {
 		run: eachFuncWithKernel(opt.ProveWithinTrips),
 		why: "Before versioning, so that no loop is copied for a check that needs no test at all.",
 	}, {
+		name: "drop-single-strides", stage: specialising, kind: faster, when: hasPremises,
+		run: once(func(p *pipeline) { opt.DropSingleStrides(p.module.Entry, p.clean) }),
+		why: "After prove has made the step plain, and before the loop is given a fast copy.",
+	}, {
 		name: "unroll-short-loops", stage: specialising, kind: faster,
 		run: eachFuncWith(func(p *pipeline, f *ir.Func) { opt.UnrollShortLoops(f, p.clean) }),
 		why: "After prove, so that only checks that stay count, and before versioning, which costs more for few trips.",
@@ -214,10 +218,13 @@ func finishingPasses() []pass {
 		run: once(func(p *pipeline) { p.sites = legalize.ExpandPanics(p.module) }),
 		why: "After every pass that adds a check or must recognise one.",
 	}, {
-		name: "bundle-threads", stage: finishing, kind: faster,
-		when: func(p *pipeline) bool { return hasPremises(p) && p.launch.Crowded },
-		run:  once(func(p *pipeline) { opt.BundleThreads(p.module.Entry) }),
-		why:  "After panics are expanded, so that the code which records one can be told the program's thread.",
+		name: "bundle-threads", stage: finishing, kind: faster, when: isCrowded,
+		run: once(func(p *pipeline) { opt.BundleThreads(p.module.Entry) }),
+		why: "After panics are expanded, so that the code which records one can be told the program's thread.",
+	}, {
+		name: "free-block-size", stage: finishing, kind: faster, when: isCrowded,
+		run: once(func(p *pipeline) { opt.FreeBlockSize(p.module.Entry) }),
+		why: "After bundling, which does this too where it can.",
 	}, {
 		name: "share-addresses", stage: finishing, kind: faster, when: optimising,
 		run: eachFunc(opt.ShareAddresses),
@@ -262,6 +269,8 @@ func isKernel(p *pipeline) bool { return p.module.Entry.Kernel != nil }
 func hasSample(p *pipeline) bool { return isKernel(p) && p.sample != nil }
 
 func hasPremises(p *pipeline) bool { return isKernel(p) && p.module.Entry.Kernel.Premises != nil }
+
+func isCrowded(p *pipeline) bool { return hasPremises(p) && p.launch.Crowded }
 
 // The functions below make a step of a pass, by the shape that the pass has.
 

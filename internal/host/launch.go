@@ -161,9 +161,8 @@ func (l *launchState) pickCode(in *instance, d *Device, g *Grid) error {
 	}
 	l.launch.Kernel = v.loaded
 	l.launch.Extras = answer.extras
-	if threads := v.bundle.Threads; threads > 1 {
-		blocks := &l.launch.Grid[v.bundle.Axis]
-		*blocks = (*blocks + threads - 1) / threads
+	if v.bundle.Threads > 0 {
+		v.reshape(&l.launch)
 		l.shaped = shapeKey{}
 	}
 	return nil

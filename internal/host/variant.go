@@ -23,6 +23,7 @@ type variant struct {
 	slot    int       // among those of its kind
 	sizes   *sizeTest // which launches of that kind it serves
 	bundle  abi.Bundle
+	split   int // the parts that each block is launched in, if the bundle allows that
 }
 
 // origin says why a variant is made.
@@ -162,6 +163,9 @@ func (in *instance) load(v *variant, sizes *guard.Sizes) (code *Code, err error)
 		}
 	}
 	v.loaded, err = d.load(in.info, code)
+	if err == nil && v.bundle.MaySplit {
+		v.split, err = v.bestSplit(in.info)
+	}
 	return code, err
 }
 

@@ -7,7 +7,13 @@ import (
 
 // affine is a value that is first + step*trip on each trip of a loop, in the wrapping arithmetic of its type.
 // Both parts are computed before the loop. The step of a pointer is in bytes.
-type affine struct{ first, step *ir.Value }
+type affine struct {
+	first, step *ir.Value
+
+	// If scale is not 0, this is a pointer whose step is elements*scale. A GPU adds that in one instruction.
+	elements *ir.Value
+	scale    int64
+}
 
 // evolution finds which values of a loop are affine.
 type evolution struct {
@@ -67,10 +73,14 @@ func (e *evolution) combine(v *ir.Value, x, y *affine) *affine {
 	at, op := e.at, v.Op
 	switch {
 	case op == ir.OpOffset: // before the loop, its index has not been checked
-		return &affine{
+		pointer := &affine{
 			first: at.IndexUnchecked(x.first, y.first, v.Scale),
 			step:  at.Binary(ir.OpAdd, x.step, at.Binary(ir.OpMul, y.step, at.Int64(v.Scale))),
 		}
+		if x.step.Is(0) {
+			pointer.elements, pointer.scale = y.step, v.Scale
+		}
+		return pointer
 	case op == ir.OpAdd || op == ir.OpSub:
 		return &affine{first: at.Binary(op, x.first, y.first), step: at.Binary(op, x.step, y.step)}
 	case (op == ir.OpMul || op == ir.OpShl) && y.step.Is(0):

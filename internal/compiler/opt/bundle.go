@@ -33,7 +33,7 @@ func BundleThreads(f *ir.Func) {
 	if b == nil {
 		return
 	}
-	f.Kernel.Bundle = abi.Bundle{Axis: b.axis, Threads: b.threads}
+	f.Kernel.Bundle = abi.Bundle{Axis: b.axis, Threads: b.threads, MaySplit: b.areNeighbours}
 	b.apply()
 	Simplify(f)
 }
@@ -161,8 +161,7 @@ func (b *bundling) apply() {
 	blocks := f.Extra(guard.Extra{Kind: guard.Itself, Of: f.Kernel.Premises.Blocks(b.axis)}, ir.I32)
 	own, end := at.Special(ir.BlockIdx, b.axis), blocks
 	if b.areNeighbours {
-		start := exactly(at, ir.OpMul, own, number(b.blockSize()))
-		own = exactly(at, ir.OpAdd, start, at.Special(ir.ThreadIdx, b.axis))
+		own = b.indexOnGPU(at)
 		end = exactly(at, ir.OpMul, blocks, number(b.blockSize()))
 	}
 	first := exactly(at, ir.OpMul, own, number(int64(b.threads)))
@@ -177,6 +176,12 @@ func (b *bundling) apply() {
 	b.copyInLockstep(ir.At(together, at.Loc), indices, blocks, apart)
 	b.loopOverThreads(ir.At(apart, at.Loc), original, first, end, blocks)
 	f.Commit()
+}
+
+// indexOnGPU returns the index of the GPU's own thread along the axis, whatever the size of its block.
+func (b *bundling) indexOnGPU(at *ir.Builder) *ir.Value {
+	start := exactly(at, ir.OpMul, at.Special(ir.BlockIdx, b.axis), at.Special(ir.BlockDim, b.axis))
+	return exactly(at, ir.OpAdd, start, at.Special(ir.ThreadIdx, b.axis))
 }
 
 // exactly applies arithmetic that cannot overflow. The grid of a crowded launch is small enough for all here.
@@ -197,29 +202,13 @@ func (b *bundling) loopOverThreads(at *ir.Builder, original []*ir.Block, first, 
 	at.Branch(at.Binary(ir.OpSLt, index, end), trip, done)
 
 	at.Block = trip
-	registers := map[ir.Register]*ir.Value{ir.BlockIdx: index, ir.GridDim: blocks}
-	if b.areNeighbours {
-		size := at.Const(ir.I32, b.blockSize())
-		registers[ir.BlockIdx] = at.Binary(ir.OpUDiv, index, size)
-		registers[ir.ThreadIdx] = at.Binary(ir.OpURem, index, size)
-	}
+	b.placeThread(at, original, index, blocks)
 	at.Jump(original[0])
 
-	isHeader := map[*ir.Block]bool{}
-	for _, l := range b.loops {
-		isHeader[l.Header] = true
+	for _, l := range b.loops { // this way is seldom taken, so it should not cost registers or time to compile
+		l.Header.Unroll = 1
 	}
 	for _, block := range original {
-		for _, v := range block.Values {
-			if b.isIndex(v) {
-				v.ReplaceWith(index)
-			} else if v.Op == ir.OpSpecial && int(v.Special().Axis) == b.axis && registers[v.Special().Register] != nil {
-				v.ReplaceWith(registers[v.Special().Register])
-			}
-		}
-		if isHeader[block] { // this way is seldom taken, so it should not cost registers or time to compile
-			block.Unroll = 1
-		}
 		if block.Exit == ir.Return {
 			ir.At(block, block.Loc).Jump(latch)
 		}
@@ -229,4 +218,26 @@ func (b *bundling) loopOverThreads(at *ir.Builder, original []*ir.Block, first, 
 	index.Args = append(index.Args, at.Binary(ir.OpAdd, index, at.Const(ir.I32, 1)))
 	at.Jump(header)
 	ir.At(done, at.Loc).Return()
+}
+
+// placeThread makes the original blocks see the place that the program's thread of an index has in its grid.
+func (b *bundling) placeThread(at *ir.Builder, original []*ir.Block, index, blocks *ir.Value) {
+	size := at.Const(ir.I32, b.blockSize())
+	registers := map[ir.Register]*ir.Value{ir.GridDim: blocks, ir.BlockDim: size}
+	if b.areNeighbours {
+		registers[ir.BlockIdx] = at.Binary(ir.OpUDiv, index, size)
+		registers[ir.ThreadIdx] = at.Binary(ir.OpURem, index, size)
+	}
+	for _, block := range original {
+		for _, v := range block.Values {
+			if b.isIndex(v) {
+				v.ReplaceWith(index)
+			}
+			for register, own := range registers {
+				if b.isRegister(v, register) {
+					v.ReplaceWith(own)
+				}
+			}
+		}
+	}
 }

@@ -15,11 +15,12 @@ const (
 
 	// maxBundledKernel is the size of the largest kernel that is looked at, with its cold blocks.
 	maxBundledKernel = 2000
-	// maxBundledWork is the most instructions that the threads of a bundle may run, or in a loop, hold. A kernel that
-	// computes more than that does not wait for memory most of the time.
-	maxBundledWork = 800
+	// maxBundledWork is the most instructions that the threads of a bundle may have together.
+	maxBundledWork = 1200
+	// maxWorkPerAccess is that for each access of a thread. A kernel with more does not mostly wait for memory.
+	maxWorkPerAccess = 64
 	// maxBundledRegisters is the most that their own values may take at a time.
-	maxBundledRegisters = 48
+	maxBundledRegisters = 80
 
 	// libraryWork stands for a function of NVIDIA's library, or for a division, of which a GPU has none.
 	libraryWork = 20
@@ -34,7 +35,7 @@ func (b *bundling) bestSize() int {
 			accesses++
 		}
 	}
-	if accesses == 0 || !b.loopsShareLoads() {
+	if accesses == 0 || work > maxWorkPerAccess*accesses || !b.loopsShareLoads() || b.crowdsCache() {
 		return 1
 	}
 	threads, registers := largestBundle, b.mostRegisters()
@@ -70,6 +71,39 @@ func (b *bundling) loopsShareLoads() bool {
 	return !slices.ContainsFunc(b.loops, func(l *analysis.Loop) bool {
 		return b.IsUsual(l.Header) && !l.Nested && !l.Contains(isShared)
 	})
+}
+
+// crowdsCache reports whether the threads need their cache lines to stay for a while. With several times as many threads
+// under way those are lost, and that can make a kernel several times slower.
+func (b *bundling) crowdsCache() bool {
+	spreads := analysis.Spreads{}
+	for v := range b.usualValues {
+		isShared := !b.Varies[v] && slices.Contains(b.Blocks, v.Block)
+		if v.Op != ir.OpLoad || isShared || v.Args[0].Root().Op == ir.OpGlobal {
+			continue
+		}
+		// A warp that takes a small part of many lines comes back for the rest.
+		address := v.Args[0]
+		if spread := spreads.Of(address); spread > widestAccess && spread != analysis.Scattered {
+			return true
+		}
+		for _, l := range b.loops {
+			if l.Has(v.Block) && (spreads.Of(address) == analysis.Scattered || !movesOn(l, address, map[*ir.Value]bool{})) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// movesOn reports whether v depends on the trip of a loop. If an address does not, each trip reads the same again.
+func movesOn(l *analysis.Loop, v *ir.Value, seen map[*ir.Value]bool) bool {
+	if seen[v] || !l.Has(v.Block) {
+		return false
+	}
+	seen[v] = true
+	return v.Op == ir.OpPhi && v.Block == l.Header ||
+		slices.ContainsFunc(v.Args, func(a *ir.Value) bool { return movesOn(l, a, seen) })
 }
 
 // mostRegisters estimates how many registers the values of one thread take at a time. It takes the blocks to run in

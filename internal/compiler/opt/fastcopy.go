@@ -58,8 +58,12 @@ func (c fastCopy) carry(first *ir.Value, next func(current *ir.Value) *ir.Value)
 func (p *versioning) stepAddresses(fast fastCopy) {
 	for _, address := range p.stepped {
 		a := p.of(address)
+		step, scale := a.step, int64(1)
+		if a.scale != 0 {
+			step, scale = a.elements, a.scale
+		}
 		pointer := fast.carry(a.first, func(current *ir.Value) *ir.Value {
-			return fast.latch.IndexUnchecked(current, a.step, 1) // after the last trip, it may lie past the end
+			return fast.latch.IndexUnchecked(current, step, scale) // after the last trip, it may lie past the end
 		})
 		fast.Values[address].ReplaceWith(pointer)
 	}
@@ -68,9 +72,23 @@ func (p *versioning) stepAddresses(fast fastCopy) {
 // countDown ends the fast copy by a 32-bit count of its trips. The loop's own counter is then often unused.
 func (p *versioning) countDown(fast fastCopy) {
 	f := fast.To
-	remaining := fast.carry(low(ir.At(fast.entry, fast.loc), p.passes), func(current *ir.Value) *ir.Value {
-		return fast.latch.Binary(ir.OpSub, current, f.Const(ir.I32, 1))
+	at, one := ir.At(fast.entry, fast.loc), f.Const(ir.I32, 1)
+	count := low(at, p.passes)
+
+	// The assembler unrolls further only a loop that tests what it has just counted down.
+	testsLast := p.test == p.latch()
+	if testsLast {
+		count = at.Binary(ir.OpAdd, count, one)
+	}
+	var next *ir.Value
+	remaining := fast.carry(count, func(current *ir.Value) *ir.Value {
+		next = fast.latch.Binary(ir.OpSub, current, one)
+		return next
 	})
+	if testsLast {
+		remaining = next
+	}
+
 	takesFirstEdge := ir.OpEq
 	if p.stay == 0 {
 		takesFirstEdge = ir.OpNe
@@ -79,33 +97,41 @@ func (p *versioning) countDown(fast fastCopy) {
 	test.Args[0] = ir.At(test, test.Loc).Binary(takesFirstEdge, remaining, f.Const(ir.I32, 0))
 }
 
-// guard ends the preheader with the choice between the copies. What only the tests and the fast copy need is moved
-// behind the first branch, so that a short loop does not pay for it.
+// guard ends the preheader with the choice between the copies. What only the tests need is moved behind the first
+// branch, so that a short loop does not pay for it. What only the fast copy needs is moved behind both, where the tests
+// have shown that it fits 32 bits.
 func (p *versioning) guard(preheader, fast, slow *ir.Block) {
 	preheader.Reopen()
-	tests := preheader.Func.NewBlock()
-	at := ir.At(preheader, preheader.Loc)
-	at.Branch(p.worthIt, tests, slow)
+	tests, unsafe := preheader.Func.NewBlock(), preheader.Func.NewBlock()
+	unsafe.Cold = true
+	ir.At(preheader, preheader.Loc).Branch(p.worthIt, tests, slow)
+	ir.At(tests, preheader.Loc).Branch(p.safe, fast, unsafe)
+	ir.At(unsafe, preheader.Loc).Jump(slow)
 
-	stays := map[*ir.Value]bool{p.worthIt: true}
-	for i, v := range slices.Backward(preheader.Values) {
-		if stays[v] || i < p.ownSize {
-			stays[v] = true
+	added := slices.Clone(preheader.Values[p.ownSize:])
+	preheader.Values = preheader.Values[:p.ownSize]
+	before, tested := neededFor(p.worthIt, added), neededFor(p.safe, added)
+	for _, v := range added {
+		switch {
+		case before[v]:
+			ir.At(preheader, v.Loc).Append(v)
+		case tested[v]:
+			ir.At(tests, v.Loc).Append(v)
+		default:
+			ir.At(fast, v.Loc).Append(v)
+		}
+	}
+}
+
+// neededFor returns a set that holds those of the values which the result is computed from.
+func neededFor(result *ir.Value, values []*ir.Value) map[*ir.Value]bool {
+	needed := map[*ir.Value]bool{result: true}
+	for _, v := range slices.Backward(values) {
+		if needed[v] {
 			for _, a := range v.Args {
-				stays[a] = true
+				needed[a] = true
 			}
 		}
 	}
-
-	at.Block = tests
-	for _, v := range preheader.Values {
-		if !stays[v] {
-			at.Append(v)
-		}
-	}
-	preheader.Values = slices.DeleteFunc(preheader.Values, func(v *ir.Value) bool { return !stays[v] })
-	unsafe := preheader.Func.NewBlock()
-	unsafe.Cold = true
-	at.Branch(p.safe, fast, unsafe)
-	ir.At(unsafe, at.Loc).Jump(slow)
+	return needed
 }

@@ -117,6 +117,8 @@ func (c *lockstep) copyValue(at *ir.Builder, v *ir.Value, thread int) *ir.Value 
 		return c.indices[thread]
 	case c.isRegister(v, ir.GridDim):
 		return c.blocks
+	case c.isRegister(v, ir.BlockDim):
+		return at.Const(ir.I32, c.blockSize())
 	}
 	copied := at.NewValue(v.Op, v.Type)
 	copied.Details, copied.Loc = v.Details, v.Loc

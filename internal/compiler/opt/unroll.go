@@ -20,9 +20,15 @@ const (
 func HintUnrolling(f *ir.Func) {
 	dom := f.Dominators()
 	for _, l := range analysis.Loops(f, dom) {
-		isCheap := isStraight(l) && l.Size() <= maxUnrolledSize && !l.Contains(isCostly)
-		if l.Header.Unroll == 0 && isCheap && constantTrips(l, dom) >= minUnrolledTrip {
+		isCheap := isStraight(l) && l.Size() <= maxUnrolledSize && !l.Contains((*ir.Value).HasEffect)
+		if l.Header.Unroll != 0 || !isCheap || constantTrips(l, dom) < minUnrolledTrip {
+			continue
+		}
+		switch libraryCalls(l) {
+		case 0:
 			l.Header.Unroll = unrolling
+		case 1:
+			l.Header.Unroll = unrolling / 2
 		}
 	}
 }
@@ -32,7 +38,12 @@ func isStraight(l *analysis.Loop) bool {
 	return l.Natural && !l.Nested && len(l.Latches) == 1 && len(l.Blocks) <= 2
 }
 
-// isCostly reports whether v has an effect, or calls a function of NVIDIA's library, whose size is not known.
-func isCostly(v *ir.Value) bool {
-	return v.HasEffect() || v.Op == ir.OpIntrinsic && v.Intrinsic().PTX == ""
+// libraryCalls counts the loop's calls of NVIDIA's library, whose sizes are not known. One for float64 counts twice.
+func libraryCalls(l *analysis.Loop) (work int) {
+	for v := range l.Values {
+		if v.Op == ir.OpIntrinsic && v.Intrinsic().PTX == "" {
+			work += max(registersOf(v), 1)
+		}
+	}
+	return work
 }

@@ -82,6 +82,10 @@ type versioning struct {
 	stay   int       // which of its edges stays in the loop
 	passes *ir.Value // how often that edge is taken
 
+	// If the test is "counter < end", with a constant step and an end that stays, these are the two.
+	counter *affine
+	end     *ir.Value
+
 	safe    *ir.Value // whether the fast copy may run
 	worthIt *ir.Value // whether there are enough trips to pay for finding that out
 	ownSize int       // how many values the preheader had before the plan added to it
@@ -174,6 +178,9 @@ func (p *versioning) countTrips(b *ir.Block) bool {
 			p.requireWithin(side.first, analysis.NotNegative)
 		}
 	}
+	if op == ir.OpSLt && y.step.Is(0) && x.step.IsConst() && x.step.Bits > 0 {
+		p.counter, p.end = x, y.first
+	}
 	p.countPasses(x, y, op.Signed() == ir.OpSLe)
 	return true
 }
@@ -200,7 +207,11 @@ func (p *versioning) countPasses(x, y *affine, orEqual bool) {
 	rate = at.Select(closing, rate, one) // the division runs even if the fast copy then does not
 	roundedUp := at.Binary(ir.OpAdd, gap, at.Binary(ir.OpSub, rate, one))
 	passes := at.Binary(ir.OpUDiv, roundedUp, rate)
-	p.requireWithin(passes, safeTrips)
+	if p.counter != nil && p.counter.step.Bits > 1 { // the test then need not wait for the division
+		p.require(at.Binary(ir.OpSLe, at.Binary(ir.OpSub, y.first, x.first), at.Int64(safeTrips.Hi)))
+	} else {
+		p.requireWithin(passes, safeTrips)
+	}
 	// The mask changes nothing where the count is used, and shows the later passes that it is small.
 	p.passes = at.Binary(ir.OpAnd, passes, at.Int64(safeTrips.Hi))
 }
@@ -224,6 +235,10 @@ func (p *versioning) testBefore(check *ir.Value) bool {
 	// A check that comes before the loop's test also runs on the trip that leaves.
 	lastTrip := p.passes
 	if check.Block != p.test && p.dom.Dominates(p.test, check.Block) {
+		if cond.Op == ir.OpULt && p.counter != nil && *x == *p.counter && y.step.Is(0) {
+			p.requireRangeWithin(y.first)
+			return true
+		}
 		lastTrip = p.at.Binary(ir.OpSub, lastTrip, p.at.Int64(1))
 	}
 
@@ -240,4 +255,12 @@ func (p *versioning) testBefore(check *ir.Value) bool {
 		}
 	}
 	return true
+}
+
+// requireRangeWithin requires that all from the counter's start up to its end lies below a length. That is as much as
+// the test of its last value shows, but for a few rows at the very end, and need not wait for the count of the trips.
+func (p *versioning) requireRangeWithin(length *ir.Value) {
+	p.requireWithin(length, analysis.NotNegative)
+	p.require(p.at.Binary(ir.OpULe, p.counter.first, length))
+	p.require(p.at.Binary(ir.OpULe, p.end, length))
 }
