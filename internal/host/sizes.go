@@ -58,8 +58,8 @@ func (t *sizeTest) ask(sizes *guard.Sizes) *answer {
 	for i := range t.inputs {
 		a.inputs = append(a.inputs, t.inputs[i].Read(sizes))
 	}
-	known = slices.Concat([]*answer{a}, known[:min(len(known), maxAnswers-1)])
-	t.answers.Store(&known) // of two at once, one is forgotten, which does no harm
+	longer := slices.Concat([]*answer{a}, known[:min(len(known), maxAnswers-1)])
+	t.answers.Store(&longer) // of two at once, one is forgotten, which does no harm
 	return a
 }
 
