@@ -28,6 +28,8 @@ type Front interface {
 	// Arch names that, as "sm_90" does. It refuses the instructions that such a GPU lacks.
 	// Unless sample is nil, the code may rely on the sizes of that launch, as far as its terms say.
 	Variant(launch Launch, sample *guard.Sizes, arch string) (Unit, error)
+	// Fingerprint returns what the autotuner's choices know it by.
+	Fingerprint() Fingerprint
 }
 
 // Unit is one variant, from which the later stages are made.

@@ -32,6 +32,7 @@
 //
 //	kernel.go    what the compiler has found out about a kernel
 //	variant.go   what one variant of it assumes, and its code
+//	fingerprint.go  what the autotuner's choices know a kernel by
 //	options.go   the choices that change the code
 //	compiler.go  the compiler, as the host sees it
 //	problem.go   why it has refused a kernel, and the text for that

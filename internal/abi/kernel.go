@@ -53,6 +53,9 @@ type Facts struct {
 
 	// Independent says that no thread can tell which others run with it, so that they may be bundled.
 	Independent bool `json:",omitempty"`
+
+	IgnoresBlocks bool `json:",omitzero"` // no thread can tell how the grid is divided into blocks
+	WritesKnown   bool `json:",omitzero"` // Written is all: it has no linked code, and uses no raw address
 }
 
 // Writes reports whether the kernel may write through the pointer at that offset in the argument frame.

@@ -18,6 +18,7 @@
 // The files here:
 //
 //	front.go     Analyse
+//	fingerprint.go  the hashes by which a choice of the autotuner names a kernel
 //	unit.go      Variant, and the stages after it
 //	locals.go    refuses machine code that takes more local memory than a thread can have
 //	passes.go    the table of passes

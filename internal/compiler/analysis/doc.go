@@ -17,6 +17,7 @@
 //	escape.go   a variable would need a heap
 //	append.go   an append may have to grow its slice
 //	facts.go    which arguments the kernel writes, and what else a launch must know
+//	autotune.go whether it may run in other blocks, and on copies of its arguments
 //	checks.go   which run-time checks remain
 //
 // It may import ir and abi.

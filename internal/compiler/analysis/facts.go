@@ -29,7 +29,10 @@ func Facts(m *ir.Module, pointers Pointers) abi.Facts {
 			facts.SyncsGrid = true
 		}
 	}
+	facts.IgnoresBlocks, facts.WritesKnown = true, true
 	for _, f := range funcs {
+		facts.IgnoresBlocks = facts.IgnoresBlocks && ignoresBlocks(f)
+		facts.WritesKnown = facts.WritesKnown && !f.Contains(mayWriteUnseen)
 		for v := range f.Values {
 			if v.Op == ir.OpSite { // only a printed line asks for its site
 				facts.Prints = true
