@@ -33,6 +33,7 @@ type region struct {
 	host    []byte      // nil for a buffer
 	address uint64      // on the host or the device
 	size    int64       // in bytes
+	elem    *abi.Form   // of its elements
 }
 
 // end returns the address after the region's last byte.

@@ -152,6 +152,7 @@ func (a *arguments) putSlots(form *abi.Form, offset int64, address uint64, lengt
 		r = &a.regions[len(a.regions)-1]
 		r.address = address
 		r.size = size
+		r.elem = form.Elem
 	} else {
 		address = nowhere()
 	}

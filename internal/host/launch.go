@@ -21,6 +21,8 @@ type launchState struct {
 	launch device.Launch // what the device is handed
 	sizes  guard.Sizes   // what guards are asked about
 	shaped shapeKey      // what the sizes in launch were worked out from
+
+	onlyPrepare bool // run stops before it copies or launches anything, and leaves launch ready for the device
 }
 
 // shapeKey is all that a launch's sizes depend on.
@@ -127,7 +129,7 @@ func (l *launchState) run(k *Kernel, d *Device, s *Stream, g *Grid, args []any) 
 		return nil
 	}
 
-	if err := l.pickCode(in, d, g); err != nil {
+	if err := l.pickCode(in, d, g); err != nil || l.onlyPrepare {
 		return err
 	}
 
