@@ -2,7 +2,7 @@
 //
 // A kernel is a function whose first parameter is a [gpu.Thread]. [JIT] wraps it, and [Kernel.Launch] runs
 // it once for each thread of a [Grid]: on a GPU, compiled from its source at first use, or on the simulator
-// if there is none. A panic in a kernel comes back as a [*PanicError].
+// if there is none. A panic in a kernel comes back as a [*PanicError]. [Autotune] finds a kernel's fastest launch.
 //
 // # Arguments
 //

@@ -185,3 +185,21 @@ func ExampleLink() {
 	fmt.Println(x)
 	// Output: 42
 }
+
+// On a GPU the first launch times the candidates, and later launches of about that size take the fastest.
+func ExampleAutotune() {
+	fourEach := func(extent gpu.Dim) weft.Grid { return weft.Over((extent.X + 3) / 4) }
+	tuned := weft.Autotune(scaleKernel,
+		weft.Candidate{Grid: fourEach},
+		weft.Candidate{Kernel: weft.JIT(scale[float32], weft.MaxThreads(64))})
+
+	x := []float32{1, 2, 3}
+	check(tuned.Launch(weft.Over(len(x)), 2, x))
+	fmt.Println(x) // doubled once, however many trials there were
+	for _, choice := range tuned.Choices() {
+		fmt.Println(choice.Size) // or choice itself, for each candidate's time
+	}
+	// Output:
+	// [2 4 6]
+	// Over(2^2), bytes 2^4
+}

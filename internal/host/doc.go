@@ -39,6 +39,16 @@
 //	generated.go   the code of weft gen, and how it gives way to the compiler
 //	code.go        the stages of a variant's compilation; cache.go keeps them on disk
 //
+// The autotuner is a layer above kernels and launches. It has nothing to do with tuning.go.
+//
+//	autotune.go          a kernel that launches the fastest of several; start here
+//	autotune_class.go    which launches share a choice
+//	autotune_search.go   the candidates, and the order in which they are tried
+//	autotune_copies.go   the copies of the arguments that they run on
+//	autotune_compare.go  whether a candidate's results are the default's
+//	autotune_timing.go   timing, and who wins
+//	autotune_keep.go     choices in the disk cache, in generated code and in the file for weft gen
+//
 // # Imports
 //
 // It may import store, device, nvidia and abi. It must not import package weft or gpu, which lie above it, nor the

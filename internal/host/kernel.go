@@ -31,6 +31,9 @@ type Kernel struct {
 	public   PublicTypes
 	compiler Compiler
 
+	// autotuner is set in a kernel from [Autotune]. That has no instances, and hands its work to other kernels.
+	autotuner *autotuner
+
 	tracingPaused atomic.Bool
 
 	// only is the one instance of a kernel that has no func or interface parameter, once the compiler has accepted
@@ -107,10 +110,13 @@ func (k *Kernel) checkKernel() error {
 func (k *Kernel) valid() bool { return k != nil && k.options != nil }
 
 // SetTracing pauses or resumes the tracing that has been compiled in, for later launches.
-func (k *Kernel) SetTracing(on bool) { k.tracingPaused.Store(!on) }
+func (k *Kernel) SetTracing(on bool) { k.plain().tracingPaused.Store(!on) }
 
 // Variants returns what has been compiled so far.
 func (k *Kernel) Variants() []*Code {
+	if k.autotuner != nil {
+		return k.autotuner.variants()
+	}
 	k.mutex.RLock()
 	defer k.mutex.RUnlock()
 	return slices.Clone(k.compiled)
@@ -121,6 +127,7 @@ func (k *Kernel) Compile(d *Device, example []any) error {
 	if err := k.checkCompilable(d); err != nil {
 		return err
 	}
+	k = k.plain()
 	in, known, err := k.instanceForExample(example, d)
 	if err == nil {
 		_, err = in.variant(d, &known, aheadOfLaunch)
@@ -147,7 +154,7 @@ func (k *Kernel) Occupancy(d *Device, g *Grid, example []any) (int, error) {
 	if err := k.checkCompilable(d); err != nil {
 		return 0, err
 	}
-	blocks, err := k.residentBlocks(d, g, example)
+	blocks, err := k.plain().residentBlocks(d, g, example)
 	if errors.Is(err, errGaveWay) {
 		return k.Occupancy(d, g, example)
 	}

@@ -58,6 +58,9 @@ func (k *Kernel) launch(d *Device, s *Stream, g *Grid, args []any) error {
 	if !k.valid() {
 		return failure(errNoKernel, "launching")
 	}
+	if k.autotuner != nil {
+		return k.autotuner.launch(d, s, g, args)
+	}
 
 	l := launchStates.Get().(*launchState)
 	err := l.run(k, d, s, g, args)

@@ -18,6 +18,7 @@
 //   - The texts that identify a kernel: [TypeText], [Canonical], the hashes of package abi, and the names of
 //     link inputs from package abi/settings. The text of a type spells out its fields, exported or not, and the
 //     import paths of their types. So that of a gpu.View1 depends on even the name of strided.Layout.
+//   - The texts in a [Choice] for a size class and for a grid, which package host writes.
 //   - The text of a file's outline, whose hash tells whether a kernel is stale.
 //   - The defaults of options, which are part of a kernel's key, and the names given with settings.Named,
 //     each with the way in which a launch of that kernel follows from its [abi.Tuning].
@@ -27,6 +28,7 @@
 //	format.go    the stored types, and their encoding
 //	find.go      which stored kernel is that of a func value
 //	tuning.go    the kernels of Weft's own library that another release has tuned
+//	autotune.go  the choices of the autotuner, and the file that takes them to "weft gen"
 //	stale.go     whether it was made from the source that the program was built from
 //	outline.go   what a file says about the names that matter to a kernel
 //	build.go     the tags and modules that the program was built with

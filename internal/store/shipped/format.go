@@ -56,6 +56,9 @@ type Kernel struct {
 
 	Info     abi.Info  // what holds for all variants
 	Variants []Variant // the most specialised first
+
+	Choices     []Choice        `json:",omitzero"` // what the autotuner launches where this kernel is the default
+	Fingerprint abi.Fingerprint `json:",omitzero"` // set if it is the winner of some choice
 }
 
 // Key is what a launch must match.
