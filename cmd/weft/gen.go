@@ -6,6 +6,7 @@ import (
 	"log"
 	"strings"
 
+	"github.com/weft-gpu/weft/internal/store/shipped"
 	"github.com/weft-gpu/weft/internal/tool/generate"
 )
 
@@ -39,6 +40,10 @@ func gen(args []string) error {
 	plan, err := planPackage(pattern, *tags)
 	if err != nil {
 		return err
+	}
+	for _, name := range plan.Outdated {
+		log.Printf("weft gen: warning: the choices for %s in %s are for other source or options, and are left out; "+
+			"record them again with WEFT_AUTOTUNE", name, shipped.ChoicesFile)
 	}
 	if *check {
 		if err := plan.Check(); err != nil {

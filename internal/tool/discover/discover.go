@@ -83,6 +83,7 @@ func Find(w *source.Workspace) (*Findings, error) {
 		f := &finder{flow: walked, Findings: Findings{Workspace: w, Program: prog, Funcs: funcs}, root: root}
 		uses := f.noteLaunches()
 		f.noteKernels(uses)
+		f.noteCandidates()
 		f.Steps = walked.done
 		return &f.Findings, nil
 	}

@@ -70,6 +70,7 @@
 //	call.go        calls of package weft
 //	launch.go      what a call of Launch or Compile says
 //	kernel.go      what a call of weft.JIT says
+//	autotune.go    what a call of weft.Autotune says
 //	options.go     from calls of options to settings
 //	arguments.go   from arguments to bindings
 //	mismatch.go    arguments that a launch would refuse

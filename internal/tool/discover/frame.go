@@ -184,7 +184,7 @@ func mayHoldLaunch(t types.Type, seen map[types.Type]bool) bool {
 
 	named, isNamed := types.Unalias(t).(*types.Named)
 	if isNamed && named.Obj().Pkg() != nil && named.Obj().Pkg().Path() == weftPath && !types.IsInterface(t) {
-		return isWeftType(t, "Kernel", "Option", "Grid", "LinkData")
+		return isWeftType(t, "Kernel", "Option", "Grid", "LinkData", "Candidate")
 	}
 
 	switch t := t.Underlying().(type) {

@@ -36,6 +36,11 @@ func (f *finder) noteLaunch(call site, uses map[value][]use) {
 	lists, _ := f.lists(args[len(args)-1], 0)
 
 	origins := f.origins(kernel)
+	for i := 0; i < len(origins); i++ { // the list grows
+		if weftName(origins[i].Value) == "Autotune" {
+			origins = union(origins, f.autotuned(origins[i]))
+		}
+	}
 	for _, origin := range origins {
 		// A kernel without func or interface parameters profits from the shapes even if the arguments are not known.
 		uses[origin] = append(uses[origin], use{shapes: shapes, call: call})
@@ -44,8 +49,8 @@ func (f *finder) noteLaunch(call site, uses map[value][]use) {
 		}
 	}
 
-	if hasGrid && len(origins) == 1 && len(lists) == 1 {
-		f.noteCertainLaunch(call, origins[0], lists[0])
+	if certain := f.defaults(kernel); hasGrid && len(certain) == 1 && len(lists) == 1 {
+		f.noteCertainLaunch(call, certain[0], lists[0])
 	}
 }
 

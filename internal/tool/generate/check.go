@@ -7,6 +7,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"reflect"
 	"slices"
 
 	"github.com/weft-gpu/weft/internal/store/shipped"
@@ -73,6 +74,9 @@ func (p *Plan) checkKernel(k *kernel, old *shipped.Bundle) error {
 	}
 	if !slices.Equal(sources, want) {
 		return fmt.Errorf("%v: source that %s reaches has changed", in.Pos, in.Name())
+	}
+	if !reflect.DeepEqual(old.Kernels[i].Choices, k.stored.Choices) {
+		return fmt.Errorf("%v: %s has other choices in %s", in.Pos, in.Name(), shipped.ChoicesFile)
 	}
 	if err := p.checkPackages(k, old.Kernels[i]); err != nil {
 		return fmt.Errorf("%v: %s: %w", in.Pos, in.Name(), err)

@@ -16,6 +16,7 @@
 //	plan.go     step 1
 //	key.go      what the running program will recognise a kernel by
 //	watch.go    what it will look at, to tell whether the kernel is stale
+//	choices.go  what the autotuner has chosen, and the code that this needs
 //	compile.go  step 2
 //	write.go    step 3
 //	check.go    the comparison with what was written before

@@ -18,6 +18,9 @@ import (
 type Plan struct {
 	Dir string // the package's folder
 
+	// Outdated names the kernels that the file of choices has only for other source or options than today's.
+	Outdated []string
+
 	found   *discover.Findings
 	kernels []*kernel
 }
@@ -52,7 +55,10 @@ func NewPlan(found *discover.Findings) (*Plan, error) {
 		}
 		p.kernels = append(p.kernels, k)
 	}
-	return p, errors.Join(errs...)
+	if errs != nil {
+		return p, errors.Join(errs...)
+	}
+	return p, p.addChoices()
 }
 
 // IsEmpty reports whether the package has no kernels.
