@@ -31,6 +31,10 @@ func TestRandomFormulas(t *testing.T) {
 	compareRandom(t, fuzz.FormulaSource, 500, 5000, fuzzLeg{"lli", Host, 50, 3}, fuzzLeg{"gpu", GPU, 25, 48})
 }
 
+func TestRandomGrids(t *testing.T) {
+	compareRandom(t, fuzz.GridSource, 24, 500, fuzzLeg{"lli", Host, 1, 6}, fuzzLeg{"gpu", GPU, 1, 12})
+}
+
 // fuzzSource writes a program with the functions of some seeds.
 type fuzzSource func(first, count, perKernel int) string
 

@@ -1,7 +1,7 @@
 // Package fuzz compares the compiler with the Go compiler on random functions.
 //
-// [Source] and [FormulaSource] write the text of a program. A test builds and runs it, and its main function calls
-// back into this package, to run each function on the host and on a device. There are two kinds of program:
+// [Source], [FormulaSource] and [GridSource] write the text of a program. A test builds and runs it, and its main function
+// calls back into this package, to run each function on the host and on a device. There are three kinds of program:
 //
 //	function.go      writes functions with loops, structs, slices and panics,
 //	statement.go     their statements
@@ -14,7 +14,10 @@
 //	idioms.go        lists what they are made of
 //	formulacheck.go  runs those
 //
-// Both kinds share these:
+//	grid.go          writes kernels for many threads, whose code relies on a launch's sizes and is bundled
+//	gridcheck.go     runs those
+//
+// All kinds share these:
 //
 //	writer.go        the frame of a program, and random choices
 //	session.go       the device and the exit status of a running program
@@ -23,5 +26,5 @@
 // the random numbers are drawn in the same order, and the lists that they choose from stay as they are. An entry
 // stands in a list several times to make it more likely.
 //
-// It may import the public API and kerneltest.
+// It may import the public API, host and kerneltest.
 package fuzz

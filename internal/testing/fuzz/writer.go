@@ -7,7 +7,7 @@ import (
 	"strings"
 )
 
-// programKind is what the two kinds of program differ in.
+// programKind is what the kinds of program differ in.
 type programKind struct {
 	prelude   string // the start of the file
 	check     string // the function of this package that main calls
@@ -31,7 +31,7 @@ func (k programKind) source(first, count, perKernel int) string {
 	return out.String()
 }
 
-// helpers are functions that both kinds of program call. Canonical gives the bits of a float, and the same for
+// helpers are functions that all kinds of program call. Canonical gives the bits of a float, and the same for
 // every NaN.
 const helpers = `
 // hide keeps an expression from being constant.
@@ -62,6 +62,8 @@ const (
 	inputStream
 	formulaStream
 	operandStream
+	gridStream
+	gridInputStream
 )
 
 func newRandom(seed int, stream uint64) *rand.Rand {

@@ -1,0 +1,170 @@
+package fuzz
+
+import (
+	"fmt"
+	"strings"
+)
+
+// GridSource returns a program with the grid functions of count seeds, from first on. Each has a kernel of its own.
+// The same seed gives the same function. Its main function calls [CheckGrids].
+func GridSource(first, count, _ int) string {
+	kind := programKind{prelude: gridPrelude, check: "CheckGrids", batchType: "GridKernel", writeBatch: writeGridKernel}
+	return kind.source(first, count, 1)
+}
+
+const gridPrelude = `package main
+
+import (
+	"math"
+
+	"github.com/weft-gpu/weft/gpu"
+	"github.com/weft-gpu/weft/internal/testing/fuzz"
+)
+
+func clamp(i, n int) int { return min(max(i, 0), n-1) }
+`
+
+func writeGridKernel(out *strings.Builder, seed, _ int) (literal string) {
+	g := &gridGenerator{writer: writer{Rand: newRandom(seed, gridStream), out: out}}
+	g.axes = 1 + g.IntN(2)
+	g.function(seed)
+
+	g.line("func kernel%d(t gpu.Thread, w, h, r int, big int64, a []int32, b []uint8, out []int32, total *int32) {", seed)
+	g.line("f%d(fuzz.PlaceOf(t), w, h, r, big, a, b, out, total)\n}", seed)
+	return fmt.Sprintf("{%d, %d, kernel%[1]d, f%[1]d}", seed, g.axes)
+}
+
+// gridGenerator writes what one thread of a grid does, in the manner of everyday kernels. No two threads race.
+//
+//	x, y       the thread's place in the grid
+//	w, h, r    small sizes, and big a number of any size
+//	a, b       slices that are only read
+//	out[own]   the element that the thread writes; total is added to atomically
+//	sum, k     what it computes, and an index that it moves on
+type gridGenerator struct {
+	writer
+	axes     int
+	counters []string // of the loops around the statement at hand
+	loops    int      // how many there have been, for the names of their counters
+}
+
+func (g *gridGenerator) function(seed int) {
+	g.line("func f%d(p fuzz.Place, w, h, r int, big int64, a []int32, b []uint8, out []int32, total *int32) {", seed)
+	g.line("x, y, k, sum := p.Global.X, p.Global.Y, 0, int64(0)")
+	strides := g.axes == 1 && g.oneIn(5)
+	switch {
+	case strides:
+		g.line("for x := x; x < w; x += p.Columns {\nown := x")
+	case g.oneIn(4):
+		g.line("own := y*p.Columns + x")
+	case g.axes == 1:
+		g.line("if %s {\nreturn\n}\nown := x", g.among("x >= w", "x < r || x >= w-r", "x >= len(out)"))
+	default:
+		g.line("own := y*w + x")
+		g.line("if %s {\nreturn\n}", g.among("x >= w || y >= h", "x < 1 || y < 1 || x >= w-1 || y >= h-1"))
+	}
+	for range 1 + g.IntN(4) {
+		g.statement(2)
+	}
+	g.line("out[own] %s int32(sum^sum>>32) + int32(k)", g.choose("= = +="))
+	if strides {
+		g.line("}")
+	}
+	g.line("_ = y\n}")
+}
+
+func (g *gridGenerator) statement(depth int) {
+	switch choice := g.IntN(20); {
+	case choice < 3 && depth > 0:
+		g.line("if %s {", g.condition())
+		g.statement(depth - 1)
+		if g.oneIn(3) {
+			g.line("} else {")
+			g.statement(depth - 1)
+		}
+		g.line("}")
+	case choice < 7 && depth > 0:
+		g.loop(depth)
+	case choice == 7:
+		g.line("if %s {\n%s\n}", g.condition(), g.jump())
+	case choice == 8:
+		g.line(g.among("k++", "k--", "k += r", "k += 2", "k = x", "k -= y"))
+	case choice == 9:
+		g.line("{\nrow := a[%s]", g.among("y*w:(y+1)*w", "x:x+r", "y*w:", ":w", "x*r:(x+1)*r"))
+		g.line("sum = sum*31 + int64(row[%s])\n}", g.index(1))
+	case choice == 10 && g.oneIn(2):
+		g.line(g.among("out[own] = int32(sum)", "gpu.AtomicAdd(total, int32(sum)+1)", "sum += int64(out[own])"))
+	case choice < 13:
+		g.line("sum = sum*31 + int64(%s)", g.number())
+	default:
+		g.line("sum = sum*31 + int64(%s[%s])", g.choose("a a b"), g.index(2))
+	}
+}
+
+func (g *gridGenerator) jump() string {
+	if len(g.counters) == 0 {
+		return "return"
+	}
+	return g.choose("continue continue break return")
+}
+
+// loopHeads have I for the counter, and N for a bound.
+var loopHeads = []string{
+	"I := range N", "I := range N", "I := 0; I < N; I++", "I := 0; I <= N; I += 2", "I := 0; I < N; I += 4",
+	"I := N; I > 0; I--", "I := N - 1; I >= 0; I -= 3", "I := -1; I <= 1; I++", "I := -r; I <= r; I++", "I := range 3",
+	"I := x & 3; I < N; I += 4", "I := 0; I != max(N, 0); I++", "I := 1; I < N; I += max(r, 1)", "I := N; I > 0; I /= 2",
+}
+
+func (g *gridGenerator) loop(depth int) {
+	bound := g.among("r", "r", "w", "h", "r + 1", "min(x, 5)", "int(b[x] & 3)", "(w - r)")
+	g.loops++
+	counter := fmt.Sprint("i", g.loops)
+	g.line("for %s {", strings.NewReplacer("I", counter, "N", bound).Replace(g.among(loopHeads...)))
+	g.counters = append(g.counters, counter)
+	g.line("sum += int64(%s)", g.among(counter, "a[max("+counter+", 0)]", "b[r+"+counter+"]"))
+	for range 1 + g.IntN(2) {
+		g.statement(depth - 1)
+	}
+	g.counters = g.counters[:len(g.counters)-1]
+	g.line("}")
+}
+
+func (g *gridGenerator) condition() string {
+	if g.oneIn(4) {
+		return g.among("sum&1 == 0", "sum > 100", "a[x] > 5", "x&1 == 0")
+	}
+	return fmt.Sprint(g.index(g.IntN(2)), " ", g.choose("< < <= > >= == !="), " ", g.among("w", "h", "w-1", "r", "0", "3", "y"))
+}
+
+// indexForms have A and B for smaller indices.
+var indexForms = []string{
+	"A + B", "A + 1", "A - 1", "A - B", "A*w + B", "y*w + x + A", "(y+A)*w + x", "2*A + 1", "A * r", "A + r",
+	"clamp(A-B, w)", "clamp(y+A-r, h)*w + clamp(x+B, w)", "min(A, B)", "max(A-1, 0)", "w - 1 - A",
+	"(A+1) % w", "(A-B+w) % w", "(y+A+h)%h*w + x", "A / max(r, 1)", "A % (r+1)", "A / w", "A % h", "A >> 1", "A & 7", "A << 2",
+	"int(int32(A) * int32(w))", "int(uint8(A + 250))", "int(uint32(A) % uint32(w))", "int(b[A]) & 15", "int(a[A])",
+}
+
+func (g *gridGenerator) index(depth int) string {
+	if depth == 0 || g.oneIn(4) {
+		if len(g.counters) > 0 && g.oneIn(2) {
+			return g.among(g.counters...)
+		}
+		if g.oneIn(12) {
+			return g.choose("p.Thread.X p.Thread.Y p.Block.X p.Block.Y p.Blocks.X p.Blocks.Y")
+		}
+		return g.choose("x x x x y y k r")
+	}
+	parts := strings.NewReplacer("A", g.index(depth-1), "B", g.index(depth-1))
+	return "(" + parts.Replace(g.among(indexForms...)) + ")"
+}
+
+// numberForms need more than 32 bits in some launches, or divide such numbers.
+var numberForms = []string{
+	"A", "A * int(big)", "A + int(big)", "(A + int(big)) / w", "(A * 0x1234567) % w", "A << 28", "A*A*A*A*A*A*A",
+	"uint32(sum) % uint32(w)", "uint32(sum) / uint32(big)", "uint64(sum) % uint64(big)", "uint64(sum) / uint64(h)",
+	"(sum & 0x7fffffff) / big", "(sum & 0x7fffffff) % big", "int32(sum) / int32(r)", "int(big) - A", "(A - r) >> 1",
+}
+
+func (g *gridGenerator) number() string {
+	return strings.ReplaceAll(g.among(numberForms...), "A", g.index(1))
+}
