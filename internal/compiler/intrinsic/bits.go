@@ -13,7 +13,6 @@ var bitRows = slices.Concat(
 	bitsFunc("OnesCount", "llvm.ctpop", integers, countOnes),
 	bitsFunc("Reverse", "llvm.bitreverse", integers, reverseBits),
 	ReverseBytes,
-	Family{MulHigh},
 )
 
 // LeadingZeros and TrailingZeros count bits. Their second operand is to be false, which tells LLVM that the count
@@ -38,22 +37,6 @@ var ReverseBytes = func() Family {
 	}
 	return rows
 }()
-
-// MulHigh is the upper half of the product of two unsigned 64-bit integers.
-var MulHigh = &ir.Intrinsic{
-	Name:     "__nv_umul64hi",
-	Operands: ir.OperandsOf(ir.I64, ir.I64),
-	Results:  []ir.Type{ir.I64},
-	Host: func(args []int64) int64 {
-		high, _ := bits.Mul64(uint64(args[0]), uint64(args[1]))
-		return int64(high)
-	},
-	StandIn: &ir.StandIn{Code: `%x = zext i64 %0 to i128
-		%y = zext i64 %1 to i128
-		%product = mul i128 %x, %y
-		%high = lshr i128 %product, 64
-		%r = trunc i128 %high to i64`},
-}
 
 // bitsHost computes a function of an integer of the given width. X is extended with zeros, and the result must be
 // extended with its sign.

@@ -9,6 +9,17 @@ import (
 	"github.com/weft-gpu/weft/internal/compiler/ir"
 )
 
+// UseOlderForms replaces each intrinsic that an architecture lacks by its [ir.Intrinsic.Older], if it has one.
+func UseOlderForms(m *ir.Module, arch string) {
+	for _, f := range m.Funcs() {
+		for v := range f.Values {
+			for v.Op == ir.OpIntrinsic && v.Intrinsic().Older != nil && !Satisfies(arch, v.Intrinsic().Arch) {
+				v.Aux = v.Intrinsic().Older
+			}
+		}
+	}
+}
+
 // Check refuses each use of an intrinsic that an architecture such as sm_90 lacks, or whose immediate operand is not
 // a constant.
 //

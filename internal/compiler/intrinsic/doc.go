@@ -26,8 +26,8 @@
 //
 // An accumulator is a parameter and a result of the function, and its operands are marked ReadWrite. An Immediate
 // must be a constant once the passes have run; with the option Optimize off, that means in the call itself. [Check]
-// refuses one that is not, and any row whose Arch is newer than the target. The tests of this package have such rows,
-// for mma.sync, wgmma and cp.async.
+// refuses one that is not, and any row whose Arch is newer than the target, unless it names an Older one to take
+// its place. The tests of this package have such rows, for mma.sync, wgmma and cp.async.
 //
 // A function that takes more than one instruction, or must look at its types, is expanded by package lower instead:
 // see its intrinsic_table.go.
@@ -37,11 +37,12 @@
 //	table.go    the table, and finding rows in it
 //	math.go     functions of floats: those of libdevice, and single instructions
 //	bits.go     functions of integers
+//	carry.go    sums with a carry, and full products
 //	thread.go   registers, barriers and shuffles
 //	memory.go   fences, and loads and stores that LLVM cannot express
 //	atomic.go   atomic operations
 //	opaque.go   plain operations, written so that NVIDIA's optimisers cannot see through them
-//	check.go    refusing what an architecture lacks, and immediates that are not constant
+//	check.go    replacing or refusing what an architecture lacks; immediates that are not constant
 //	llvm.go     LLVM's names of types, and helpers for stand-ins
 //
 // Of Weft's packages, it may import only ir and abi.

@@ -1,6 +1,7 @@
 package intrinsic
 
 import (
+	"fmt"
 	"math"
 	"slices"
 
@@ -144,26 +145,32 @@ var rsqrt = family(floats, func(t ir.Type) *ir.Intrinsic {
 	return row
 })
 
-// FloatMin and FloatMax put -0 below +0, as Go does. But they drop a NaN where Go keeps it, and their forms for the
-// host do not: whoever applies them must deal with NaN first.
+// FloatMin and FloatMax are Go's min and max: -0 is below +0, and if either operand is a NaN, so is the result.
 var (
-	FloatMin = extreme("min", "llvm.minimum", math.Min)
-	FloatMax = extreme("max", "llvm.maximum", math.Max)
+	FloatMin = extreme("min", "llvm.minimum", func(x, y float64) float64 { return min(x, y) })
+	FloatMax = extreme("max", "llvm.maximum", func(x, y float64) float64 { return max(x, y) })
 )
 
 func extreme(instruction, inLLVM string, host func(x, y float64) float64) Family {
 	return family(floats, func(t ir.Type) *ir.Intrinsic {
-		name := instruction + "." + t.String()
-		return &ir.Intrinsic{
-			Name:     name,
+		// The plain instruction gives the operand that is not a NaN, so a test for that comes with it.
+		plain := &ir.Intrinsic{
+			Name:     instruction + "." + t.String(),
 			Operands: ir.OperandsOf(t, t),
 			Results:  []ir.Type{t},
-			PTX:      name + " $0, $1, $2;",
-			Host:     binary(host).forType(t),
-			StandIn:  standIn(t, "%r = call <T> @"+inLLVM+"."+t.String()+"(<T> %0, <T> %1)"),
+			PTX: fmt.Sprintf("{ .reg .pred p; .reg .%[1]v r; setp.nan.%[1]v p, $1, $2; %[2]s.%[1]v r, $1, $2; "+
+				"selp.%[1]v $0, %[3]s, r, p; }", t, instruction, nanInPTX[t]),
+			Host:    binary(host).forType(t),
+			StandIn: standIn(t, "%r = call <T> @"+inLLVM+"."+t.String()+"(<T> %0, <T> %1)"),
 		}
+		if t == ir.F64 {
+			return plain
+		}
+		return since("sm_80", instruction+".NaN.f32 $0, $1, $2;", plain)
 	})
 }
+
+var nanInPTX = map[ir.Type]string{ir.F32: "0f7FFFFFFF", ir.F64: "0d7FF8000000000000"}
 
 // RoundedMul and RoundedAdd name their rounding. Neither libNVVM nor ptxas fuses such an instruction with another.
 var (

@@ -11,15 +11,18 @@ import (
 const gpu = "github.com/weft-gpu/weft/gpu."
 
 // table holds the rows of every subject.
-var table = slices.Concat(mathRows, bitRows, threadRows, memoryRows, opaqueRows)
+var table = slices.Concat(mathRows, bitRows, carryRows, threadRows, memoryRows, opaqueRows)
 
-// All returns every row. That includes the forms for FastMath, and the hundreds of hinted and atomic accesses,
-// which are made on demand so that no program pays for them when it starts.
+// All returns every row. That includes the forms for FastMath and for older GPUs, and the hundreds of hinted and
+// atomic accesses, which are made on demand so that no program pays for them when it starts.
 func All() []*ir.Intrinsic {
 	all := slices.Concat(table, hintedRows(), atomicRows())
 	for _, row := range table {
 		if row.FastMath != nil {
 			all = append(all, row.FastMath)
+		}
+		for older := row.Older; older != nil; older = older.Older {
+			all = append(all, older)
 		}
 	}
 	return all
@@ -65,4 +68,14 @@ func family(types []ir.Type, row func(t ir.Type) *ir.Intrinsic) Family {
 		rows[i] = row(t)
 	}
 	return rows
+}
+
+// since returns a row that does what the older one does, with PTX that needs that architecture.
+func since(arch, ptx string, older *ir.Intrinsic) *ir.Intrinsic {
+	row := *older
+	row.Arch = arch
+	row.PTX = ptx
+	row.Older = older
+	older.Go = nil // a call becomes the newest row
+	return &row
 }

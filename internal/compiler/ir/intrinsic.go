@@ -5,12 +5,13 @@ import (
 	"slices"
 )
 
-// Intrinsic is an operation that the IR only passes on: a function outside the module, or inline PTX.
+// Intrinsic is an operation that the IR only passes on: a function outside the module, inline PTX, or
+// instructions of LLVM.
 //
 // Package intrinsic has the table of those that Weft knows. Lowering makes others from what a user has declared
 // with //weft:ptx and //weft:extern.
 type Intrinsic struct {
-	// Name is what dumps and errors call it. Unless PTX is set, it is also the symbol of the function to call.
+	// Name is what dumps and errors call it. Without PTX or LLVM, it is also the symbol of the function to call.
 	Name string
 	// Go lists the Go functions whose calls become this intrinsic, as "path.Func" or "path.Type.Method".
 	Go []string
@@ -23,8 +24,13 @@ type Intrinsic struct {
 	// Arch is the least architecture that has it, such as "sm_80". With a suffix it is narrower, as in PTX:
 	// "sm_90a" is that chip alone, and "sm_100f" its family. It is empty if every GPU that Weft supports has it.
 	Arch string
+	// Older, if set, takes its place where Arch is lacking, and gives the same results.
+	Older *Intrinsic
 	// PTX, if set, is the text of its instructions. There $0, $1, ... are the results and then the operands.
 	PTX string
+	// LLVM, if set, is instead the instructions of LLVM that compute its one result, one to a line. They have the
+	// form of [StandIn.Code], and the host runs them as they are.
+	LLVM string
 	// FastMath, if set, takes its place under the option of that name.
 	FastMath *Intrinsic
 

@@ -22,8 +22,26 @@ func (f *function) bitsAsInteger(c *call) value {
 func (f *function) fullProduct(c *call) value {
 	x, y := c.args[0][0], c.args[1][0]
 	high := f.Intrinsic(intrinsic.MulHigh, x, y)[0]
-	low := f.Binary(ir.OpMul, x, y)
+	low := f.Intrinsic(intrinsic.MulLow, x, y)[0]
 	return value{high, low}
+}
+
+// withCarry expands bits.Add64 or bits.Sub64. Go leaves open what a carry above 1 does. It counts as 1, as on amd64.
+func withCarry(rows intrinsic.WithCarry) expansion {
+	return func(f *function, c *call) value {
+		x, y, carry := c.args[0][0], c.args[1][0], f.FromBits(c.args[2][0], ir.Bool)
+		word := f.Intrinsic(rows.Word, x, y, carry)[0]
+		carryOut := f.Intrinsic(rows.Carry, x, y, carry)[0]
+		return value{word, f.Resize(carryOut, ir.I64, false)}
+	}
+}
+
+// subtract32 expands bits.Sub32. It works in 64 bits, as the Go body of bits.Add32 does, which uses the carry flag.
+func (f *function) subtract32(c *call) value {
+	wide := func(i int) *ir.Value { return f.Resize(c.args[i][0], ir.I64, false) }
+	difference := f.Binary(ir.OpSub, f.Binary(ir.OpSub, wide(0), wide(1)), wide(2))
+	borrow := f.Binary(ir.OpLShr, difference, f.Int64(ir.I64.Bits()-1))
+	return value{f.Resize(difference, ir.I32, false), f.Resize(borrow, ir.I32, false)}
 }
 
 // rotateLeft expands bits.RotateLeft, for any width. Its Go body shifts by up to the whole width, which takes a test

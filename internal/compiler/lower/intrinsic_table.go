@@ -1,6 +1,7 @@
 package lower
 
 import (
+	"math"
 	"sync"
 
 	"github.com/weft-gpu/weft/internal/abi/record"
@@ -71,9 +72,16 @@ func expansionTable() map[string]expansion {
 		"math.Float32frombits": (*function).floatFromBits,
 		"math.Float64frombits": (*function).floatFromBits,
 		"math/bits.Mul64":      (*function).fullProduct,
+		"math/bits.Add64":      withCarry(intrinsic.Add64),
+		"math/bits.Sub64":      withCarry(intrinsic.Sub64),
+		"math/bits.Sub32":      (*function).subtract32,
 		gpu + "bitsOf":         (*function).bitsAsInteger,
 		// The Go compiler makes an instruction of this one, and its body only panics.
 		"crypto/internal/constanttime.boolToUint8": (*function).bitsAsInteger,
+
+		// Floats: minmax.go.
+		"math.Min": mathExtreme("min", math.Inf(-1)),
+		"math.Max": mathExtreme("max", math.Inf(1)),
 
 		// Printing and package diag: print.go and intrinsic_diag.go.
 		"fmt.Print":         fmtPrint(record.Print),

@@ -33,20 +33,22 @@ func (f *function) extreme(name string, t types.Type, x, y value) value {
 	return chosen
 }
 
-// floatExtreme is [function.extreme] for two floats.
-//
-// The specification has two rules that a comparison and a choice would break: -0 is below +0, and if either argument
-// is a NaN, so is the result. The GPU's instruction keeps the first rule, but gives the argument that is not a NaN.
-// In that case the result is x + y, which is a NaN.
+// floatExtreme is [function.extreme] for two floats. The specification has two rules that a comparison and a choice
+// would break: -0 is below +0, and if either argument is a NaN, so is the result.
 func (f *function) floatExtreme(name string, x, y *ir.Value) *ir.Value {
 	instruction := intrinsic.FloatMin
 	if name == "max" {
 		instruction = intrinsic.FloatMax
 	}
-	ordinary := f.Intrinsic(instruction.For(x.Type), x, y)[0]
+	return f.Intrinsic(instruction.For(x.Type), x, y)[0]
+}
 
-	xIsNaN := f.Binary(ir.OpFNe, x, x)
-	yIsNaN := f.Binary(ir.OpFNe, y, y)
-	eitherIsNaN := f.Binary(ir.OpOr, xIsNaN, yIsNaN)
-	return f.Select(eitherIsNaN, f.Binary(ir.OpFAdd, x, y), ordinary)
+// mathExtreme expands math.Min or math.Max. They differ from the built-in function of that name in one case:
+// the infinity that beats every number also beats a NaN.
+func mathExtreme(name string, infinity float64) expansion {
+	return func(f *function, c *call) value {
+		x, y, winner := c.args[0][0], c.args[1][0], f.Float(ir.F64, infinity)
+		wins := f.Binary(ir.OpOr, f.Binary(ir.OpFEq, x, winner), f.Binary(ir.OpFEq, y, winner))
+		return value{f.Select(wins, winner, f.floatExtreme(name, x, y))}
+	}
 }

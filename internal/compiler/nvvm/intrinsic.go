@@ -2,6 +2,7 @@ package nvvm
 
 import (
 	"fmt"
+	"regexp"
 	"strconv"
 	"strings"
 
@@ -20,6 +21,10 @@ var effectAttributes = [...]string{
 
 // intrinsic defines v as row applied to args.
 func (b *body) intrinsic(v *ir.Value, row *ir.Intrinsic, args ...*ir.Value) {
+	if row.LLVM != "" {
+		b.instructionsOf(v, row, args)
+		return
+	}
 	operands := row.OperandsFor(args)
 	types := make([]string, len(args))
 	texts := make([]string, len(args))
@@ -39,6 +44,24 @@ func (b *body) intrinsic(v *ir.Value, row *ir.Intrinsic, args ...*ir.Value) {
 	}
 	b.declarations[row.Name] = fmt.Sprintf("declare %s @%s(%s) %s", result, row.Name, list(types), attributes)
 	b.define(v, "call %s @%s(%s)", result, row.Name, list(texts))
+}
+
+var localName = regexp.MustCompile(`%\w+`)
+
+// instructionsOf writes out [ir.Intrinsic.LLVM]. Its names start with that of v, which keeps them unique.
+func (b *body) instructionsOf(v *ir.Value, row *ir.Intrinsic, args []*ir.Value) {
+	rename := func(name string) string {
+		if name == "%r" {
+			return b.operand(v)
+		}
+		if i, err := strconv.Atoi(name[1:]); err == nil {
+			return b.operand(args[i])
+		}
+		return b.operand(v) + "." + name[1:]
+	}
+	for line := range strings.Lines(row.LLVM) {
+		b.line("%s", localName.ReplaceAllStringFunc(strings.TrimSpace(line), rename))
+	}
 }
 
 // operandType returns the type in which an intrinsic gets an operand.
