@@ -59,6 +59,7 @@ func (f *Front) variant(launch abi.Launch, sample *guard.Sizes, arch string, wit
 	p.checkpoint("finishing")
 	p.reportTimes()
 
+	intrinsic.UseOlderForms(m, arch)
 	// This is no row of the table of passes, since it must not be switched off: libNVVM can end the process
 	// over what it refuses.
 	if problems := intrinsic.Check(m, arch); len(problems) > 0 {
