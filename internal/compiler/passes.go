@@ -246,6 +246,10 @@ func finishingPasses() []pass {
 		run: eachFunc(opt.RaiseAlignment),
 		why: "After block memory is expanded, so that those loads and stores can be merged too.",
 	}, {
+		name: "chain-carries", stage: finishing, kind: faster, when: optimising,
+		run: eachFunc(opt.ChainCarries),
+		why: "After the passes that copy code, which cannot copy an instruction with two results.",
+	}, {
 		// Without optimisation NVIDIA's optimisers are off too, and these faults are theirs.
 		name: "keep-wrapping-loops-rolled", stage: finishing, kind: erratum, when: optimising,
 		run: eachFunc(errata.KeepWrappingLoopsRolled),
