@@ -1,7 +1,7 @@
 // Package analysis finds facts about IR, for the passes and for the host. It never changes what code does, though
 // asking for dominators drops the blocks that cannot be reached.
 //
-//	loops.go                  the loops of a function
+//	loops.go, counted.go      the loops of a function, and which of them end whatever other threads do
 //	calls.go                  recursion, and what a function may do through its calls
 //	liveness.go               where a value is used, and whether it still will be
 //	interval.go, ranges.go,   bounds on integers, from their definitions, from the launch,
