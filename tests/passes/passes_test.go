@@ -5,6 +5,7 @@
 //	property_test.go      what a case can claim
 //	faster_test.go        the cases of package opt
 //	arithmetic_test.go    those of its passes that choose instructions
+//	zeroing_test.go       which shared memory is cleared
 //	runnable_test.go      those of package legalize, and of the passes that refuse a kernel
 //	errata_test.go        those of the workarounds for NVIDIA's tools
 //	proofs_test.go        the checks that ranges remove, and the tests that others imply
@@ -35,7 +36,7 @@ type passCase struct {
 }
 
 func allCases() []passCase {
-	return slices.Concat(refusingCases, fasterCases, arithmeticCases, runnableCases, errataCases)
+	return slices.Concat(refusingCases, fasterCases, arithmeticCases, zeroingCases, runnableCases, errataCases)
 }
 
 func TestEachPassIsNeeded(t *testing.T) {

@@ -26,6 +26,7 @@
 //	bytes.go               makes one access of the bytes of a word
 //	narrow.go              does 64-bit arithmetic in 32 bits
 //	divide.go              divides in loops by multiplying
+//	filled.go, rehearse.go finds the shared memory that is written before it is read
 //	carry.go               keeps the carry of a long sum in the carry flag
 //	unroll.go              asks for small loops to be unrolled further
 //	align.go               tells accesses how they are aligned
