@@ -142,6 +142,11 @@ func variantPasses() []pass {
 		run: once(func(p *pipeline) { opt.DropSingleStrides(p.module.Entry, p.clean) }),
 		why: "After prove has made the step plain, and before the loop is given a fast copy.",
 	}, {
+		name: "skip-zeroing", stage: specialising, kind: faster,
+		when: func(p *pipeline) bool { return isKernel(p) && p.options.ZeroShared },
+		run:  once(func(p *pipeline) { opt.SkipZeroing(p.module) }),
+		why:  "After prove, as a check may leave an array unfilled, and before versioning hides the ranges of counters.",
+	}, {
 		name: "unroll-short-loops", stage: specialising, kind: faster,
 		run: eachFuncWith(func(p *pipeline, f *ir.Func) { opt.UnrollShortLoops(f, p.clean) }),
 		why: "After prove, so that only checks that stay count, and before versioning, which costs more for few trips.",
