@@ -47,6 +47,16 @@ var filledFirst = map[string]zeroingKernel{
 		t.Sync()
 		x[own(t)] = s[499-own(t)]
 	},
+	"in steps, with padding": func(t gpu.Thread, n int32, x []int32) {
+		s, at := gpu.Shared[[8][9]int32](t), t.ThreadIdx()
+		for j := 0; j < 8; j += 4 {
+			s[at.Y+j][at.X] = n + 1
+		}
+		t.Sync()
+		for j := 0; j < 8; j += 4 {
+			x[own(t)] += s[at.X][at.Y+j]
+		}
+	},
 	"on both ways": func(t gpu.Thread, n int32, x []int32) {
 		s := gpu.Shared[[32]int32](t)
 		if own(t) < len(x)/2 {
@@ -157,6 +167,14 @@ var countsOnZeros = map[string]zeroingKernel{
 		s[own(t)][0] = 1
 		t.Sync()
 		x[own(t)] = s[31-own(t)][(n+1)&1]
+	},
+	"the last step reads the padding": func(t gpu.Thread, n int32, x []int32) {
+		s, at := gpu.Shared[[4][9]int32](t), t.ThreadIdx()
+		s[at.Y][at.X] = 1
+		t.Sync()
+		for j := 0; j < 9; j += 4 {
+			x[own(t)] += s[at.Y][j]
+		}
 	},
 	"only after the read": func(t gpu.Thread, n int32, x []int32) {
 		s := gpu.Shared[[32]int32](t)

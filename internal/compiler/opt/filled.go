@@ -140,7 +140,7 @@ func (a sharedArray) offsetsOf(p *ir.Value, ranges *analysis.Ranges) (offsets []
 		return []int64{0}, true
 	}
 	bases, ok := a.offsetsOf(p.Args[0], ranges)
-	index := ranges.Of(p.Args[1])
+	index := indexBounds(p.Args[1], ranges, maxSumDepth)
 	if !ok || !index.Within(analysis.Between(-a.size(), a.size())) || int64(len(bases))*(index.Hi-index.Lo) > a.size() {
 		return nil, false
 	}
@@ -150,6 +150,31 @@ func (a sharedArray) offsetsOf(p *ir.Value, ranges *analysis.Ranges) (offsets []
 		}
 	}
 	return offsets, true
+}
+
+const maxSumDepth = 4
+
+// indexBounds bounds an I64. Beyond its range, it knows that j stops at 24 in "for j := 0; j < 32; j += 8".
+func indexBounds(v *ir.Value, ranges *analysis.Ranges, depth int) analysis.Interval {
+	bounds := ranges.Of(v)
+	switch {
+	case v.Op == ir.OpAdd && depth > 0:
+		x, y := indexBounds(v.Args[0], ranges, depth-1), indexBounds(v.Args[1], ranges, depth-1)
+		if x.Within(signed32) && y.Within(signed32) {
+			return bounds.Meet(analysis.Between(x.Lo+y.Lo, x.Hi+y.Hi))
+		}
+	case v.Op == ir.OpPhi && len(v.Args) == 2 && bounds.Within(signed32):
+		for i, next := range v.Args {
+			if first := v.Args[1-i]; first.IsConst() && next.Op == ir.OpAdd && next.Args[0] == v {
+				start, step := ranges.Of(first), ranges.Of(next.Args[1])
+				isSmall := start.Within(signed32) && step.Within(analysis.Between(1, 1<<16)) // so it never wraps
+				if isSmall && next.Args[1].IsConst() && bounds.Hi >= start.Lo {
+					bounds.Hi -= (bounds.Hi - start.Lo) % step.Lo
+				}
+			}
+		}
+	}
+	return bounds
 }
 
 // mark sets the flags from one index up to the other, as far as they exist.
