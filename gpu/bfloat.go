@@ -6,7 +6,7 @@ import (
 )
 
 // BFloat16 is the upper half of a float32: CUDA's __nv_bfloat16. It has the range of a float32, and about two decimal
-// digits. Its arithmetic rounds to the nearest, and never fuses a product with a sum. The zero value is 0.
+// digits. Its arithmetic rounds to the nearest, and only FMA fuses a product with a sum. The zero value is 0.
 type BFloat16 struct{ bits uint16 }
 
 // NewBFloat16 returns the nearest BFloat16, with ties to even.
@@ -43,11 +43,28 @@ func (h BFloat16) Mul(y BFloat16) BFloat16 { return NewBFloat16(h.Float32() * y.
 // Div returns h / y.
 func (h BFloat16) Div(y BFloat16) BFloat16 { return NewBFloat16(h.Float32() / y.Float32()) }
 
+// FMA returns h*y + z, rounded once.
+func (h BFloat16) FMA(y, z BFloat16) BFloat16 {
+	return NewBFloat16(fmaToOdd(h.Float32(), y.Float32(), z.Float32()))
+}
+
+// Min returns the lesser of h and y. As with the built-in min, -0 is below 0, and a NaN gives a NaN.
+func (h BFloat16) Min(y BFloat16) BFloat16 { return NewBFloat16(min(h.Float32(), y.Float32())) }
+
+// Max returns the greater of h and y, by the rules of [BFloat16.Min].
+func (h BFloat16) Max(y BFloat16) BFloat16 { return NewBFloat16(max(h.Float32(), y.Float32())) }
+
+// Abs returns the absolute value of h.
+func (h BFloat16) Abs() BFloat16 { return BFloat16{h.bits &^ sign16} }
+
 // Neg returns -h.
 func (h BFloat16) Neg() BFloat16 { return BFloat16{h.bits ^ sign16} }
 
 // Less reports whether h < y.
 func (h BFloat16) Less(y BFloat16) bool { return h.Float32() < y.Float32() }
+
+// LessEqual reports whether h <= y.
+func (h BFloat16) LessEqual(y BFloat16) bool { return h.Float32() <= y.Float32() }
 
 // Equal reports whether h equals y, as floats do. The operator == compares bits, and so tells 0 from -0.
 func (h BFloat16) Equal(y BFloat16) bool { return h.Float32() == y.Float32() }

@@ -42,6 +42,7 @@ package gpu
 //	math.go         package math at the precision of either float type
 //	half.go         Float16
 //	bfloat.go       BFloat16
+//	halfpair.go     pairs of either in one word
 //	clock.go        time
 //
 // # Changing this package

@@ -89,6 +89,14 @@ func ExampleView2() {
 	// Output: 30 5 4
 }
 
+func ExampleFloat16x2() {
+	x := []gpu.Float16{gpu.NewFloat16(1), gpu.NewFloat16(-2), gpu.NewFloat16(3), gpu.NewFloat16(4)}
+	pairs := gpu.AsFloat16x2(x)
+	pairs[0] = pairs[0].FMA(pairs[1], pairs[1]).Max(gpu.Float16x2{})
+	fmt.Println(pairs[0], x)
+	// Output: (6, 0) [6 0 3 4]
+}
+
 func ExampleFloat16() {
 	third := gpu.NewFloat16(1).Div(gpu.NewFloat16(3))
 	fmt.Printf("%.6f %#04x\n", third.Float32(), third.Bits())

@@ -6,7 +6,7 @@ import (
 )
 
 // Float16 is an IEEE 754 number of 16 bits: CUDA's __half. It has about three decimal digits, and reaches 65504.
-// Its arithmetic rounds to the nearest, and never fuses a product with a sum. The zero value is 0.
+// Its arithmetic rounds to the nearest, and only FMA fuses a product with a sum. The zero value is 0.
 type Float16 struct{ bits uint16 }
 
 // A Float16 has a sign bit, 5 bits of exponent with a bias of 15, and 10 bits of digits. The digits follow a leading 1
@@ -95,14 +95,46 @@ func (h Float16) Mul(y Float16) Float16 { return NewFloat16(h.Float32() * y.Floa
 // Div returns h / y.
 func (h Float16) Div(y Float16) Float16 { return NewFloat16(h.Float32() / y.Float32()) }
 
+// FMA returns h*y + z, rounded once.
+//
+//weft:pure
+//weft:ptx fma.rn.f16 $0, $h, $y, $z;
+func (h Float16) FMA(y, z Float16) Float16 {
+	return NewFloat16(fmaToOdd(h.Float32(), y.Float32(), z.Float32()))
+}
+
+// Min returns the lesser of h and y. As with the built-in min, -0 is below 0, and a NaN gives a NaN.
+func (h Float16) Min(y Float16) Float16 { return NewFloat16(min(h.Float32(), y.Float32())) }
+
+// Max returns the greater of h and y, by the rules of [Float16.Min].
+func (h Float16) Max(y Float16) Float16 { return NewFloat16(max(h.Float32(), y.Float32())) }
+
+// Abs returns the absolute value of h.
+func (h Float16) Abs() Float16 { return Float16{h.bits &^ sign16} }
+
 // Neg returns -h.
 func (h Float16) Neg() Float16 { return Float16{h.bits ^ sign16} }
 
 // Less reports whether h < y.
 func (h Float16) Less(y Float16) bool { return h.Float32() < y.Float32() }
 
+// LessEqual reports whether h <= y.
+func (h Float16) LessEqual(y Float16) bool { return h.Float32() <= y.Float32() }
+
 // Equal reports whether h equals y, as floats do. The operator == compares bits, and so tells 0 from -0.
 func (h Float16) Equal(y Float16) bool { return h.Float32() == y.Float32() }
 
 // String returns h in decimal, with enough digits to tell it from every other Float16.
 func (h Float16) String() string { return strconv.FormatFloat(float64(h.Float32()), 'g', 5, 32) }
+
+// fmaToOdd returns x*y + z, with an odd last bit unless it is exact. Such a number is never a tie between two 16-bit
+// floats, so rounding it to one gives the same as rounding the exact result.
+func fmaToOdd(x, y, z float32) float32 {
+	sum := wideFMA(x, y, z)
+	rounded := float32(sum)
+	lost := sum - float64(rounded)
+	if math.Abs(lost) > 0 && math.Float32bits(rounded)&1 == 0 {
+		return math.Nextafter32(rounded, float32(math.Copysign(math.Inf(1), lost)))
+	}
+	return rounded
+}

@@ -122,7 +122,11 @@ func FMA[T Float](x, y, z T) T {
 	if unsafe.Sizeof(x) == 8 {
 		return T(math.FMA(float64(x), float64(y), float64(z)))
 	}
+	return T(wideFMA(float32(x), float32(y), float32(z)))
+}
 
+// wideFMA returns x*y + z as a float64 that can be rounded to fewer digits as if it were exact.
+func wideFMA(x, y, z float32) float64 {
 	// The product of two float32 is exact in float64. The conversion keeps Go from fusing it with what follows.
 	product := float64(float64(x) * float64(y))
 	sum := product + float64(z)
@@ -137,5 +141,5 @@ func FMA[T Float](x, y, z T) T {
 	if isInexact && isEven {
 		sum = math.Nextafter(sum, math.Copysign(math.Inf(1), lost))
 	}
-	return T(sum)
+	return sum
 }

@@ -36,6 +36,7 @@
 //
 //	table.go    the table, and finding rows in it
 //	math.go     functions of floats: those of libdevice, and single instructions
+//	half.go     arithmetic on 16-bit floats
 //	bits.go     functions of integers
 //	carry.go    sums with a carry, and full products
 //	thread.go   registers, barriers and shuffles

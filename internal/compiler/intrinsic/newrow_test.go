@@ -64,6 +64,7 @@ func TestMain(m *testing.M) {
 		PTX:      "mov.b32 $0, $41;",
 		StandIn:  &ir.StandIn{Code: "%r = or i32 %40, 0"},
 	})
+	intrinsic.Add(olderRows(here)...)
 	os.Exit(m.Run())
 }
 
