@@ -256,6 +256,8 @@ func (r *Ranges) compute(v *ir.Value) Interval {
 		return r.computeConversion(v)
 	case v.Op == ir.OpSpecial:
 		return specialInterval(v.Special(), r.kernel)
+	case v.Op == ir.OpIntrinsic && v.Intrinsic().Greatest > 0:
+		return Between(0, v.Intrinsic().Greatest)
 	case v.Op == ir.OpSelect:
 		cond := v.Args[0]
 		return r.under(cond, true, v.Args[1]).Join(r.under(cond, false, v.Args[2]))

@@ -10,17 +10,51 @@ import (
 
 var bitRows = slices.Concat(
 	LeadingZeros, TrailingZeros,
-	bitsFunc("OnesCount", "llvm.ctpop", integers, countOnes),
-	bitsFunc("Reverse", "llvm.bitreverse", integers, reverseBits),
-	ReverseBytes,
+	counting(bitsFunc("OnesCount", "llvm.ctpop", integers, countOnes)),
+	Reverse, ReverseBytes,
+	ShiftLeft, ShiftRight,
 )
 
 // LeadingZeros and TrailingZeros count bits. Their second operand is to be false, which tells LLVM that the count
 // is defined for zero too.
 var (
-	LeadingZeros  = countOfZeros("llvm.ctlz", leadingZeros)
-	TrailingZeros = countOfZeros("llvm.cttz", trailingZeros)
+	LeadingZeros  = counting(countOfZeros("llvm.ctlz", leadingZeros))
+	TrailingZeros = counting(countOfZeros("llvm.cttz", trailingZeros))
 )
+
+// counting notes that the result of each row is a number of its operand's bits.
+func counting(rows Family) Family {
+	for _, row := range rows {
+		row.Greatest = row.Operands[0].Type.Bits()
+	}
+	return rows
+}
+
+// Reverse reverses the bits of a word. The GPU has no such instruction for fewer than 32.
+var Reverse = bitsFunc("Reverse", "llvm.bitreverse", words, reverseBits)
+
+// ShiftLeft and ShiftRight shift zeros in. Their count is an unsigned I32, and may be the width or more.
+var (
+	ShiftLeft  = shift("shl", 'b', "shl")
+	ShiftRight = shift("shr", 'u', "lshr")
+)
+
+func shift(instruction string, class rune, inLLVM string) Family {
+	return family(words, func(t ir.Type) *ir.Intrinsic {
+		name := instruction + "." + ptxType(class, t)
+		return &ir.Intrinsic{
+			Name:     name,
+			Operands: ir.OperandsOf(t, ir.I32),
+			Results:  []ir.Type{t},
+			PTX:      name + " $0, $1, $2;",
+			StandIn: standIn(t, `%x = zext <T> %0 to i128
+				%limited = call i32 @llvm.umin.i32(i32 %1, i32 64)
+				%count = zext i32 %limited to i128
+				%shifted = `+inLLVM+` i128 %x, %count
+				%r = trunc i128 %shifted to <T>`),
+		}
+	})
+}
 
 // ReverseBytes names the instruction that picks the bytes of a word. Of LLVM's own function, libNVVM makes seven
 // shifts and masks for every 32 bits.

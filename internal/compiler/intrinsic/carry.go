@@ -9,7 +9,11 @@ import (
 // The functions of package math/bits for long numbers have two results. Each has a row of its own, as a pass can
 // move, copy and drop a value with one result like any arithmetic. NVIDIA's tools then compute the two together.
 
-var carryRows = Family{Add64.Word, Add64.Carry, Add64.Chained, Sub64.Word, Sub64.Carry, Sub64.Chained, MulHigh, MulLow}
+var carryRows = Family{
+	Add64.Word, Add64.Carry, Add64.Chained,
+	Sub64.Word, Sub64.Carry, Sub64.Chained,
+	MulHigh, MulLow, LongQuotient,
+}
 
 // WithCarry is a sum or a difference of two unsigned 64-bit integers and a Bool, which is the carry or the borrow.
 type WithCarry struct {
@@ -99,4 +103,26 @@ var MulLow = &ir.Intrinsic{
 	PTX:      "mul.lo.u64 $0, $1, $2;",
 	Host:     func(args []int64) int64 { return args[0] * args[1] },
 	StandIn:  &ir.StandIn{Code: "%r = mul i64 %0, %1"},
+}
+
+// LongQuotient divides a number of two words, the upper one first, by a third, and gives the quotient's lower word.
+// A pass may move it ahead of the check of the divisor, so it takes 0 for 1.
+var LongQuotient = &ir.Intrinsic{
+	Name:     "long-quotient",
+	Operands: ir.OperandsOf(ir.I64, ir.I64, ir.I64),
+	Results:  []ir.Type{ir.I64},
+	LLVM: `%high = zext i64 %0 to i128
+		%low = zext i64 %1 to i128
+		%shifted = shl i128 %high, 64
+		%x = or i128 %shifted, %low
+		%isZero = icmp eq i64 %2, 0
+		%divisor = select i1 %isZero, i64 1, i64 %2
+		%y = zext i64 %divisor to i128
+		%quotient = udiv i128 %x, %y
+		%r = trunc i128 %quotient to i64`,
+	Host: func(args []int64) int64 {
+		y := max(uint64(args[2]), 1)
+		quotient, _ := bits.Div64(uint64(args[0])%y, uint64(args[1]), y)
+		return int64(quotient)
+	},
 }

@@ -38,7 +38,7 @@
 //	math.go     functions of floats: those of libdevice, and single instructions
 //	half.go     arithmetic on 16-bit floats
 //	bits.go     functions of integers
-//	carry.go    sums with a carry, and full products
+//	carry.go    sums, products and quotients of long numbers
 //	thread.go   registers, barriers and shuffles
 //	memory.go   fences, and loads and stores that LLVM cannot express
 //	atomic.go   atomic operations

@@ -19,7 +19,8 @@ type Intrinsic struct {
 	Operands []Operand
 	Results  []Type
 	Effect   Effect
-	Fences   bool // it lets the thread see what the host or another kernel writes meanwhile
+	Greatest int64 // if not 0, its one result lies between 0 and this
+	Fences   bool  // it lets the thread see what the host or another kernel writes meanwhile
 
 	// Arch is the least architecture that has it, such as "sm_80". With a suffix it is narrower, as in PTX:
 	// "sm_90a" is that chip alone, and "sm_100f" its family. It is empty if every GPU that Weft supports has it.

@@ -15,8 +15,9 @@ import (
 // Go compiler leaves to the processor. The messages are the Go runtime's, word for word.
 
 const (
-	nilText    = "invalid memory address or nil pointer dereference"
-	divideText = "integer divide by zero"
+	nilText      = "invalid memory address or nil pointer dereference"
+	overflowText = "integer overflow"
+	divideText   = "integer divide by zero"
 )
 
 // bound is a kind of bounds check. In its messages, the host puts the index for %x and the limit for %y.

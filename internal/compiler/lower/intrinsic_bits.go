@@ -1,6 +1,8 @@
 package lower
 
 import (
+	"math"
+
 	"github.com/weft-gpu/weft/internal/compiler/intrinsic"
 	"github.com/weft-gpu/weft/internal/compiler/ir"
 )
@@ -48,10 +50,39 @@ func (f *function) subtract32(c *call) value {
 // that keeps libNVVM from seeing a rotation.
 func (f *function) rotateLeft(c *call) value {
 	x := c.args[0][0]
+	t := x.Type
+	if t.Size() < ir.I32.Size() { // only a word has an instruction, and one that repeats x rotates as x does
+		x = f.Binary(ir.OpMul, f.Resize(x, ir.I32, false), f.Const(ir.I32, math.MaxUint32/(1<<t.Bits()-1)))
+	}
 	count, largest := f.Resize(c.args[1][0], x.Type, false), f.Const(x.Type, x.Type.Bits()-1)
 	left := f.Binary(ir.OpShl, x, f.Binary(ir.OpAnd, count, largest))
 	right := f.Binary(ir.OpLShr, x, f.Binary(ir.OpAnd, f.negate(count), largest))
-	return value{f.Binary(ir.OpOr, left, right)}
+	return value{f.Resize(f.Binary(ir.OpOr, left, right), t, false)}
+}
+
+// reverseShort expands bits.Reverse8 and bits.Reverse16, as the upper bits of a reversed word.
+func (f *function) reverseShort(c *call) value {
+	x := c.args[0][0]
+	word := f.Intrinsic(intrinsic.Reverse.For(ir.I32), f.Resize(x, ir.I32, false))[0]
+	unused := f.Const(ir.I32, ir.I32.Bits()-x.Type.Bits())
+	return value{f.Resize(f.Binary(ir.OpLShr, word, unused), x.Type, false)}
+}
+
+// longQuotient expands bits.Div64.
+func (f *function) longQuotient(c *call) value {
+	high, low, y := c.args[0][0], c.args[1][0], c.args[2][0]
+	f.checkThat(f.isNotZero(y), divideText)
+	f.checkThat(f.Binary(ir.OpULt, high, y), overflowText)
+	quotient := f.Intrinsic(intrinsic.LongQuotient, high, low, y)[0]
+	return value{quotient, f.Binary(ir.OpSub, low, f.Binary(ir.OpMul, quotient, y))}
+}
+
+// longRemainder expands bits.Rem64. The remainder fits 64 bits, so the rest of the quotient does not matter to it.
+func (f *function) longRemainder(c *call) value {
+	high, low, y := c.args[0][0], c.args[1][0], c.args[2][0]
+	f.checkThat(f.isNotZero(y), divideText)
+	quotient := f.Intrinsic(intrinsic.LongQuotient, high, low, y)[0]
+	return value{f.Binary(ir.OpSub, low, f.Binary(ir.OpMul, quotient, y))}
 }
 
 // leadingZeros expands bits.LeadingZeros, for any width.

@@ -75,6 +75,10 @@ func expansionTable() map[string]expansion {
 		"math/bits.Add64":      withCarry(intrinsic.Add64),
 		"math/bits.Sub64":      withCarry(intrinsic.Sub64),
 		"math/bits.Sub32":      (*function).subtract32,
+		"math/bits.Div64":      (*function).longQuotient,
+		"math/bits.Rem64":      (*function).longRemainder,
+		"math/bits.Reverse8":   (*function).reverseShort,
+		"math/bits.Reverse16":  (*function).reverseShort,
 		gpu + "bitsOf":         (*function).bitsAsInteger,
 		// The Go compiler makes an instruction of this one, and its body only panics.
 		"crypto/internal/constanttime.boolToUint8": (*function).bitsAsInteger,

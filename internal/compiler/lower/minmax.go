@@ -2,6 +2,7 @@ package lower
 
 import (
 	"go/types"
+	"math"
 
 	"github.com/weft-gpu/weft/internal/compiler/intrinsic"
 	"github.com/weft-gpu/weft/internal/compiler/ir"
@@ -48,7 +49,15 @@ func (f *function) floatExtreme(name string, x, y *ir.Value) *ir.Value {
 func mathExtreme(name string, infinity float64) expansion {
 	return func(f *function, c *call) value {
 		x, y, winner := c.args[0][0], c.args[1][0], f.Float(ir.F64, infinity)
+		if isFinite(x) || isFinite(y) {
+			return value{f.floatExtreme(name, x, y)}
+		}
 		wins := f.Binary(ir.OpOr, f.Binary(ir.OpFEq, x, winner), f.Binary(ir.OpFEq, y, winner))
 		return value{f.Select(wins, winner, f.floatExtreme(name, x, y))}
 	}
+}
+
+// isFinite reports whether a float is a constant, and neither an infinity nor a NaN.
+func isFinite(x *ir.Value) bool {
+	return x.IsConst() && math.Abs(ir.FloatOf(x.Type, x.Bits)) <= math.MaxFloat64
 }

@@ -202,7 +202,7 @@ func (f *function) panicFormatted(message ir.Message, values value) {
 // linknamedErrors holds the messages of the errors that math/bits borrows from the runtime with go:linkname.
 var linknamedErrors = map[string]string{
 	"math/bits.divideError":   divideText,
-	"math/bits.overflowError": "integer overflow",
+	"math/bits.overflowError": overflowText,
 }
 
 // linknamedError reports whether address is that of such an error, and returns its message. The variable has no value
