@@ -24,3 +24,48 @@ func TestFloatMinAndMax(t *testing.T) {
 	WantText(t, PTX(t, floatExtremes[float32], weft.Arch("sm_80")), "min.NaN.f32", "max.NaN.f32", "!setp", "!selp")
 	WantText(t, PTX(t, floatExtremes[float32], weft.Arch("sm_75")), "setp.nan.f32", "!.NaN")
 }
+
+// widenedForMath calls package math as a program does that has only float32.
+func widenedForMath(x, y float32) (out struct {
+	narrow [8]float32
+	wide   [4]float64
+	less   [2]bool
+}) {
+	a, b := float64(x), float64(y)
+	out.narrow = [8]float32{
+		float32(math.Sqrt(a)), float32(math.Max(a, b)), float32(math.Min(a, 0)), float32(math.Max(a, 0.1)),
+		float32(math.Round(a)), float32(math.RoundToEven(math.Abs(b))), float32(math.Copysign(a, b)),
+		float32(math.Sqrt(math.Sqrt(a))),
+	}
+	out.wide = [4]float64{math.Sqrt(a), math.Floor(a) + math.Ceil(b), math.Min(math.Trunc(a), 1e300), math.Max(b, 0.1)}
+	out.less = [2]bool{math.Abs(a) < b, a <= 0.1}
+	return out
+}
+
+func TestFloat32ThroughPackageMath(t *testing.T) {
+	inputs := append(Floats[float32](), 0.1, 2.5, -3.5)
+	Binary(t, "widened", widenedForMath, inputs, inputs)
+}
+
+// clampedToInt has clamps on both sides of a conversion, and some that do not limit it to 32 bits.
+func clampedToInt[T float32 | float64](x T, size int16) [8]int {
+	n := int(size)
+	return [8]int{
+		int(min(max(x, 0), T(n-1))),
+		int(max(min(x, T(n)), -5)),
+		int(math.Floor(float64(min(max(x, -7), 9)))),
+		int(min(max(x, 0.5), 9.5)),
+		int(min(max(x, 0), 1<<40)),
+		min(max(int(x), 0), n-1),
+		max(min(int(x), math.MaxInt32), math.MinInt32),
+		min(int(x), n) + min(max(int(x), 0), 1<<31),
+	}
+}
+
+func TestClampedConversions(t *testing.T) {
+	inputs := []float64{0, -0.5, 0.75, -6.5, 8.5, 99, 100.5, 1 << 31, -1 << 31, 1 << 33, -1 << 33, 1e18, -1e18}
+	narrow := Fill(len(inputs), func(i int) float32 { return float32(inputs[i]) })
+	sizes := []int16{-9, 0, 1, 100, math.MaxInt16}
+	Binary(t, "float32", clampedToInt[float32], narrow, sizes)
+	Binary(t, "float64", clampedToInt[float64], inputs, sizes)
+}

@@ -1,6 +1,7 @@
 package passes_test
 
 import (
+	"math"
 	"math/bits"
 
 	"github.com/weft-gpu/weft/gpu"
@@ -9,7 +10,32 @@ import (
 var arithmeticCases = []passCase{{
 	pass: "chain-carries", claim: "a long sum takes one instruction for 32 bits",
 	kernel: addLong, holds: hasExactly(sass, 11, `IADD3\.X R|IMAD\.X R`),
+}, {
+	pass: "narrow-floats", claim: "package math takes no float64 for a float32",
+	kernel: throughMath, holds: lacks(ptx, `f64`),
+}, {
+	pass: "narrow-conversions", claim: "a clamped position needs no check",
+	kernel: lookUpPosition, holds: lacks(checks, "index out of range"),
+}, {
+	pass: "narrow-conversions", claim: "a conversion that is then clamped takes 32 bits",
+	kernel: binOf, holds: lacks(ptx, `cvt\.rzi\.s64`),
+}, {
+	pass: "simplify-shifts", claim: "a shift by a variable is one instruction",
+	kernel: shiftBoth, holds: lacks(ptx, `selp|setp`),
 }}
+
+func throughMath(x, y float32) float32 {
+	length := float32(math.Sqrt(math.Abs(float64(x))))
+	return length + float32(math.Max(math.Floor(float64(x)), float64(y)))
+}
+
+func lookUpPosition(_ gpu.Thread, table *[100]float32, x *float32) {
+	*x = table[int(math.Max(0, math.Min(float64(*x), 99)))]
+}
+
+func binOf(x float32) int { return min(max(int(x), 0), 255) }
+
+func shiftBoth(x uint32, y uint64, n uint32, m uint8) (uint32, uint64) { return x << n, y >> m }
 
 func addLong(_ gpu.Thread, x, y *[6]uint64) {
 	var carry uint64

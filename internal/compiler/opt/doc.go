@@ -18,6 +18,8 @@
 //	forward.go             reads the original of a copy that never changes
 //	sink.go                fills local memory only where it is read
 //	unrollall.go, peel.go  unrolls completely: on request, for a local array, or to merge checks
+//	floats.go              computes in float32 what was widened only for package math
+//	clamped.go             converts a clamped float to 32 bits
 //	prove.go               deletes the checks that ranges show to pass
 //	hoist.go               moves what does not change out of loops
 //	version.go, affine.go, gives a loop a fast copy without checks
@@ -27,6 +29,7 @@
 //	narrow.go              does 64-bit arithmetic in 32 bits
 //	divide.go              divides in loops by multiplying
 //	filled.go, rehearse.go finds the shared memory that is written before it is read
+//	shifts.go              leaves large counts to the GPU's own shifts
 //	carry.go               keeps the carry of a long sum in the carry flag
 //	unroll.go              asks for small loops to be unrolled further
 //	align.go               tells accesses how they are aligned
