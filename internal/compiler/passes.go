@@ -134,6 +134,14 @@ func variantPasses() []pass {
 		run: eachFuncWith(func(p *pipeline, f *ir.Func) { opt.UnrollOverLocals(f, p.clean) }),
 		why: "Before versioning, which would copy these loops and hide their counts.",
 	}, {
+		name: "narrow-floats", stage: specialising, kind: faster,
+		run: eachFuncWith(func(p *pipeline, f *ir.Func) { opt.NarrowFloats(f, p.options.FastMath) }),
+		why: "Before narrow-conversions, which then finds the clamps that are written with package math.",
+	}, {
+		name: "narrow-conversions", stage: specialising, kind: faster,
+		run: eachFuncWithKernel(opt.NarrowConversions),
+		why: "Before prove, to which it shows the range of an index.",
+	}, {
 		name: "prove", stage: specialising, kind: faster,
 		run: eachFuncWithKernel(opt.ProveWithinTrips),
 		why: "Before versioning, so that no loop is copied for a check that needs no test at all.",
@@ -250,6 +258,10 @@ func finishingPasses() []pass {
 		name: "raise-alignment", stage: finishing, kind: faster, when: optimising,
 		run: eachFunc(opt.RaiseAlignment),
 		why: "After block memory is expanded, so that those loads and stores can be merged too.",
+	}, {
+		name: "simplify-shifts", stage: finishing, kind: faster, when: optimising,
+		run: eachFunc(opt.SimplifyShifts),
+		why: "After the passes that find a count to be small, and need the range of what is shifted.",
 	}, {
 		name: "chain-carries", stage: finishing, kind: faster, when: optimising,
 		run: eachFunc(opt.ChainCarries),
