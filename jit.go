@@ -51,6 +51,10 @@ func (j jit) Analyse(job host.Job) (abi.Front, error) {
 	return front, j.Explain(job.Name, err)
 }
 
+func (jit) Recall(memo abi.Memo, key string, funcs []executable.Func) (abi.Basis, bool) {
+	return source.Recall(memo, key, funcs)
+}
+
 // sourceBinding tells the compiler how to find, in the source, the function or the type that an argument holds.
 func sourceBinding(b abi.Binding) lower.Binding {
 	bound := lower.Binding{Offset: b.Offset, Data: b.Data}

@@ -7,6 +7,7 @@ import (
 	"reflect"
 
 	"github.com/weft-gpu/weft/internal/abi"
+	"github.com/weft-gpu/weft/internal/abi/executable"
 	"github.com/weft-gpu/weft/internal/host"
 )
 
@@ -18,6 +19,8 @@ func (jit) Analyse(host.Job) (abi.Front, error) {
 	return nil, fmt.Errorf("%w: the program is built with weft_nojit, and has no generated code for this kernel "+
 		"with these options and arguments; run weft gen", abi.ErrNoSource)
 }
+
+func (jit) Recall(abi.Memo, string, []executable.Func) (abi.Basis, bool) { return abi.Basis{}, false }
 
 func (jit) Explain(_ string, err error) error { return err }
 

@@ -3,6 +3,7 @@ package abi
 import (
 	"errors"
 
+	"github.com/weft-gpu/weft/internal/abi/executable"
 	"github.com/weft-gpu/weft/internal/abi/guard"
 	"github.com/weft-gpu/weft/internal/abi/record"
 )
@@ -22,8 +23,9 @@ var ErrEdited = errors.New("source was edited after the build")
 type Front interface {
 	// Describe returns what holds for every variant.
 	Describe() *Info
-	// Sources returns those of its Go files that can change while the program's build ID stays the same.
-	Sources() []File
+	// Remember returns what the function is made from, and leaves in memo what a later build needs to recognise that.
+	// Funcs are the function and those among its arguments. Key stands for all else that decides the code.
+	Remember(memo Memo, key string, funcs []executable.Func) Basis
 	// Variant compiles the function as far as NVVM IR, for launches like the given one on one kind of GPU.
 	// Arch names that, as "sm_90" does. It refuses the instructions that such a GPU lacks.
 	// Unless sample is nil, the code may rely on the sizes of that launch, as far as its terms say.

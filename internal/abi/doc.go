@@ -38,6 +38,7 @@
 //	problem.go   why it has refused a kernel, and the text for that
 //	input.go     CUDA C++ and other files to link
 //	hash.go      noticing that such files, or Go source, have changed
+//	basis.go     the source that a kernel is made from, across builds
 //
 // # Imports
 //

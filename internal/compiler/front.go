@@ -28,7 +28,7 @@ type Front struct {
 	switches switches
 	module   *ir.Module // which is never changed: each variant works on a copy
 	types    map[int64]*record.Type
-	sources  []abi.File
+	loader   *source.Loader // which knows what has been read of the source
 }
 
 // ShortName returns the name of fn and of its type arguments, with each package by its last name only.
@@ -122,13 +122,15 @@ func (f *Front) lowerAsWritten() error {
 // Describe returns what holds for every variant.
 func (f *Front) Describe() *abi.Info { return &f.Info }
 
-// Sources implements [abi.Front].
-func (f *Front) Sources() []abi.File { return f.sources }
+// Remember implements [abi.Front].
+func (f *Front) Remember(memo abi.Memo, key string, funcs []source.Func) abi.Basis {
+	return f.loader.Remember(memo, key, funcs)
+}
 
 func (f *Front) describe(lowered *lower.Result) {
 	f.Name = ShortName(lowered.Root)
 	f.Spans = lowered.Program.Spans(lowered.Funcs)
-	f.sources = lowered.Program.Sources()
+	f.loader = lowered.Program.Loader()
 	if lowered.Program.IsOfTool() {
 		f.Program = lowered.Program
 	}

@@ -1,15 +1,16 @@
 package host
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
-	"reflect"
 	"slices"
 
 	"github.com/weft-gpu/weft/internal/abi"
 	"github.com/weft-gpu/weft/internal/abi/executable"
+	"github.com/weft-gpu/weft/internal/abi/record"
 	"github.com/weft-gpu/weft/internal/abi/settings"
 	"github.com/weft-gpu/weft/internal/nvidia/toolkit"
 	"github.com/weft-gpu/weft/internal/store/cache"
@@ -19,42 +20,61 @@ import (
 // cacheEntry is where an instance is kept on disk: its Info, and a binary for each variant.
 // A nil entry keeps nothing, and its methods always ask the compiler.
 //
-// The key holds the executable's build ID, so a hit needs no front end. The files that can change while that ID stays
-// are checked by their hashes: those that are linked to the kernel, and [abi.Front.Sources].
-// Another build misses. Its compiler gets the same store as a memo, and so skips NVIDIA's tools for a kernel that
-// has not changed.
+// It is looked for in two ways:
+//
+//  1. By the executable's build ID, which needs no source. The files that can change while that ID stays are checked
+//     by their hashes: those that are linked to the kernel, and [abi.Basis.Sources].
+//  2. After a rebuild, by the [abi.Basis] that the compiler recalls: the source that the kernel depends on.
+//     That may have moved within its files, so the lines in what is found are moved too.
+//
+// If both miss, the compiler gets the store as a memo, and so skips NVIDIA's tools for code that they have seen.
 type cacheEntry struct {
 	store *cache.Store // nil if binaries must not be kept
-	key   string
+
+	// key is set by info, and stands for all that decides the instance's code. It stays the same after an edit to host
+	// code, unless the compiler can give no basis. Whatever else belongs to the instance may be kept under it.
+	key string
+
+	compiler Compiler
+	funcs    []executable.Func // the kernel, and those among its arguments
+	choices  string            // all that decides the code, apart from those and the source
+	hasLines bool              // the machine code itself names lines
+	places   abi.Places        // of the source in this build; set by info
 }
 
 // newCacheEntry returns nil if the cache is off or must not be used, or if the executable or the toolkit cannot be
 // identified.
-func newCacheEntry(fn reflect.Value, bindings []abi.Binding, options *settings.Settings) *cacheEntry {
+func newCacheEntry(k *Kernel, bindings []abi.Binding, options *settings.Settings) *cacheEntry {
 	if passesAreSwitched() {
 		return nil
 	}
 	kit, err := toolkit.Find()
 	store := cache.Default()
-	build := executable.Identity()
-	if err != nil || store == nil || build == "" {
+	if err != nil || store == nil || executable.Identity() == "" {
 		return nil
 	}
 
-	parts := []any{build, kit.Identity(), funcKey(fn), options.Options, options.LinkNames()}
+	funcs := []executable.Func{executable.FuncOf(k.fn)}
+	parts := []any{kit.Identity(), options.Options, options.LinkNames()}
 	for _, input := range options.Links {
 		path, _ := filepath.Abs(input.Name) // a relative path means another file in another working directory
 		parts = append(parts, path)
 	}
 	for _, b := range bindings {
-		parts = append(parts, b.Offset)
+		parts = append(parts, b.Offset, b.Func.IsValid())
 		if b.Func.IsValid() {
-			parts = append(parts, funcKey(b.Func))
+			funcs = append(funcs, executable.FuncOf(b.Func))
 		} else if b.Type != nil {
 			parts = append(parts, shipped.TypeText(b.Type))
 		}
 	}
-	return &cacheEntry{store: store, key: fmt.Sprintf("%#v", parts)}
+	return &cacheEntry{
+		store:    store,
+		compiler: k.compiler,
+		funcs:    funcs,
+		choices:  fmt.Sprintf("%#v", parts),
+		hasLines: options.Debug || options.LineInfo,
+	}
 }
 
 // passesAreSwitched reports whether WEFT_PASSES asks the compiler to dump, time or leave out some of its passes.
@@ -65,56 +85,104 @@ func passesAreSwitched() bool {
 	return switches != "" && switches != "verify"
 }
 
-// funcKey identifies a function in every run of one executable. Two instances of a generic function can share
+// buildKey identifies the instance in every run of one executable. Two instances of a generic function can share
 // their code, so the type counts too.
-func funcKey(fn reflect.Value) string {
-	described := executable.FuncOf(fn)
-	return fmt.Sprint(described.Offset(), described.Name, shipped.TypeText(fn.Type()))
+func (c *cacheEntry) buildKey() string {
+	key := executable.Identity() + c.choices
+	for _, f := range c.funcs {
+		key += fmt.Sprintln(f.Offset(), f.Name, shipped.TypeText(f.Type))
+	}
+	return key
 }
 
 // analysis is what the front end has found out about an instance, and from which source.
 type analysis struct {
-	Info    *abi.Info
-	Sources []abi.File
+	Info  *abi.Info
+	Basis abi.Basis
 }
 
-func analyse(front func() (abi.Front, error)) (analysis, error) {
-	analysed, err := front()
-	if err != nil {
-		return analysis{}, err
-	}
-	return analysis{Info: analysed.Describe(), Sources: analysed.Sources()}, nil
+// get reads an analysis from the store, unless a file that is linked to the kernel has changed since.
+func (a *analysis) get(store *cache.Store, key string) bool {
+	return store.Get(key, a) && !slices.ContainsFunc(a.Info.Files, mayHaveChanged)
 }
 
 // info returns the instance's Info from disk, or else from front. It must be called once, before binary.
 func (c *cacheEntry) info(front func() (abi.Front, error)) (*abi.Info, error) {
 	if c == nil {
-		fresh, err := analyse(front)
-		return fresh.Info, err
+		analysed, err := front()
+		if err != nil {
+			return nil, err
+		}
+		return analysed.Describe(), nil
 	}
 
 	var kept analysis
-	found := c.store.Get(c.key, &kept) && !slices.ContainsFunc(kept.Info.Files, mayHaveChanged)
-	if !found || slices.ContainsFunc(kept.Sources, hasBeenEdited) {
-		fresh, err := analyse(front)
+	buildKey := c.buildKey()
+	found := kept.get(c.store, buildKey)
+	if !found || slices.ContainsFunc(kept.Basis.Sources, hasBeenEdited) {
+		fresh, err := c.analyse(front)
 		// If the edited source is not this program's, what was kept is still right for it.
 		isOtherSource := errors.Is(err, abi.ErrEdited) || errors.Is(err, abi.ErrNoSource)
 		switch {
 		case err == nil:
 			kept = fresh
-			c.store.Put(c.key, kept)
+			c.store.Put(buildKey, kept)
 		case !found || !isOtherSource:
 			return nil, err
 		}
 	}
 
-	// A binary depends on the same files, so their hashes join its key.
-	// If even fresh hashes do not vouch for the linked ones, no key is safe.
-	c.key += fmt.Sprint(kept.Info.Files, kept.Sources)
+	// A binary depends on the linked files, so their hashes join its key.
+	// If even fresh hashes do not vouch for them, no key is safe.
+	c.key = cmp.Or(kept.Basis.Key, fmt.Sprint(buildKey, kept.Basis.Sources)) + fmt.Sprint(kept.Info.Files)
+	c.places = kept.Basis.Places
 	if slices.ContainsFunc(kept.Info.Files, mayHaveChanged) {
 		c.store = nil
 	}
 	return kept.Info, nil
+}
+
+// analyse returns what another build has found out from the same source, or else runs the front end.
+func (c *cacheEntry) analyse(front func() (abi.Front, error)) (analysis, error) {
+	if basis, ok := c.compiler.Recall(c.store, c.choices, c.funcs); ok {
+		var earlier analysis
+		if earlier.get(c.store, basis.Key) && moveLiterals(earlier.Info, earlier.Basis.Places, basis.Places) {
+			return analysis{Info: earlier.Info, Basis: basis}, nil
+		}
+	}
+
+	analysed, err := front()
+	if err != nil {
+		return analysis{}, err
+	}
+	fresh := analysis{Info: analysed.Describe(), Basis: analysed.Remember(c.store, c.choices, c.funcs)}
+	if fresh.Basis.Key != "" {
+		c.store.Put(fresh.Basis.Key, fresh)
+	}
+	return fresh, nil
+}
+
+// moveLiterals gives an Info of another build the lines of this one, and reports whether it could.
+func moveLiterals(info *abi.Info, from, to abi.Places) (ok bool) {
+	for i := range info.Funcs {
+		pos := &info.Funcs[i].Pos
+		if pos.Line, ok = from.Move(pos.Filename, pos.Line, to); !ok {
+			return false
+		}
+	}
+	return true
+}
+
+// moveSites is moveLiterals for the stacks of panics.
+func moveSites(table *record.Table, from, to abi.Places) (ok bool) {
+	for _, site := range table.Sites {
+		for i, frame := range site.Frames {
+			if site.Frames[i].Line, ok = from.Move(frame.File, frame.Line, to); !ok {
+				return false
+			}
+		}
+	}
+	return true
 }
 
 // hasBeenEdited reports whether a Go file differs from its hash. One that is gone does not: a hit needs no source.
@@ -128,6 +196,12 @@ func mayHaveChanged(f abi.File) bool {
 	return f.Path == "" || abi.HashFile(os.ReadFile(f.Path)) != f.Hash
 }
 
+// placedBinary is machine code, and where its source was in the build that has made it.
+type placedBinary struct {
+	Binary *abi.Binary
+	Places abi.Places
+}
+
 // binary returns a variant's machine code from disk, or else from compile.
 func (c *cacheEntry) binary(
 	assumes abi.Launch, arch string, compile func(abi.Memo) (*abi.Binary, error),
@@ -137,14 +211,19 @@ func (c *cacheEntry) binary(
 	}
 
 	key := fmt.Sprint(c.key, assumes, arch)
-	var binary *abi.Binary
-	if c.store.Get(key, &binary) {
-		return binary, nil
+	if c.hasLines {
+		key += fmt.Sprint(c.places)
+	}
+	var kept placedBinary
+	if c.store.Get(key, &kept) {
+		if slices.Equal(kept.Places, c.places) || moveSites(&kept.Binary.Table, kept.Places, c.places) {
+			return kept.Binary, nil
+		}
 	}
 
 	binary, err := compile(c.store)
 	if err == nil {
-		c.store.Put(key, binary)
+		c.store.Put(key, placedBinary{Binary: binary, Places: c.places})
 	}
 	return binary, err
 }

@@ -26,7 +26,7 @@ var errGaveWay = errors.New("the generated code has given way")
 func newSubstitute(generated *instance, bindings []abi.Binding) *substitute {
 	describe := func() *instance {
 		in := &instance{kernel: generated.kernel, options: generated.options, front: generated.front}
-		in.cached = newCacheEntry(in.kernel.fn, bindings, in.options)
+		in.cached = newCacheEntry(in.kernel, bindings, in.options)
 		in.info, in.err = in.cached.info(in.front)
 		return in
 	}

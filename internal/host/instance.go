@@ -99,7 +99,7 @@ func (in *instance) describe(bindings []abi.Binding, d *Device) error {
 			return nil
 		}
 		if needsCode {
-			in.cached = newCacheEntry(k.fn, bindings, in.options)
+			in.cached = newCacheEntry(k, bindings, in.options)
 		}
 	}
 

@@ -4,6 +4,7 @@ import (
 	"reflect"
 
 	"github.com/weft-gpu/weft/internal/abi"
+	"github.com/weft-gpu/weft/internal/abi/executable"
 	"github.com/weft-gpu/weft/internal/abi/settings"
 )
 
@@ -26,6 +27,10 @@ type PublicTypes interface {
 type Compiler interface {
 	// Analyse finds a function's source and runs the front end on it.
 	Analyse(job Job) (abi.Front, error)
+
+	// Recall returns what [abi.Front.Remember] would, without running the front end. It reports false unless an
+	// earlier build has left the same basis in memo.
+	Recall(memo abi.Memo, key string, funcs []executable.Func) (abi.Basis, bool)
 
 	// Explain turns the compiler's refusal of a function into a *weft.CompileError.
 	// It returns any other error, and nil, as it is.

@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"time"
@@ -100,6 +101,12 @@ func (w *Workspace) signOfOtherVersion(p *pkg) *sign {
 
 	// The executable does not say which version it has, so go by the file that chooses it.
 	return fileTouchedSince(w.root.goMod(), buildTime().time)
+}
+
+// recordsVersionOf reports whether the executable names the version of p's module, and that is the one listed.
+func (w *Workspace) recordsVersionOf(p *pkg) bool {
+	isOwn := func(dependency *debug.Module) bool { return dependency.Path == p.Module.Path }
+	return slices.ContainsFunc(w.running.Deps, isOwn) && w.signOfOtherVersion(p) == nil
 }
 
 // goMod returns the path of the go.mod of p's module, or "".
@@ -218,7 +225,7 @@ func (p *pkg) signOfLostFile() *sign {
 func (w *Workspace) signOfOtherPlace(p *pkg) *sign {
 	trimmed := w.hasSetting("-trimpath")
 	switch {
-	case !trimmed && !w.hasRecordedModuleOf(p):
+	case !trimmed && w.recordedFolderOf(p) == "":
 		_, hasMoved := w.move()
 		return &sign{text: "the program was not built from the files in " + p.Dir, weak: !hasMoved}
 	case trimmed && (!isTemporary() || os.Getenv(sourceVariable) != ""), !buildTime().exact:
@@ -227,10 +234,14 @@ func (w *Workspace) signOfOtherPlace(p *pkg) *sign {
 	return nil
 }
 
-// hasRecordedModuleOf reports whether the executable has code from the folder of p, or of a package in p's module.
-func (w *Workspace) hasRecordedModuleOf(p *pkg) bool {
-	return slices.ContainsFunc(w.order, func(other *pkg) bool {
+// recordedFolderOf returns a folder from which the executable has code: that of p, or of a package in p's module.
+// It is "" if there is none.
+func (w *Workspace) recordedFolderOf(p *pkg) string {
+	for _, other := range slices.Backward(w.order) { // the main package first, which no edit leaves without code
 		isRelated := other == p || p.Module != nil && other.Module != nil && other.Module.Path == p.Module.Path
-		return isRelated && recordedFiles()[other.Dir] != nil
-	})
+		if isRelated && recordedFiles()[other.Dir] != nil {
+			return other.Dir
+		}
+	}
+	return ""
 }

@@ -8,3 +8,7 @@ import (
 )
 
 func changeTime(info os.FileInfo) time.Time { return info.ModTime() }
+
+const hasChangeTimes = false
+
+func inode(os.FileInfo) uint64 { return 0 }

@@ -121,6 +121,36 @@ func (d *decl) isFunc() bool {
 	return ok
 }
 
+// isConstants reports whether d is a group of constants.
+func (d *decl) isConstants() bool {
+	_, ok := d.node.(*ast.GenDecl)
+	return ok
+}
+
+// bodyName returns the [funcName] of a function or method. It is "" for anything else, and for the functions whose
+// names do not tell them apart.
+func (d *decl) bodyName() string {
+	fn, ok := d.node.(*ast.FuncDecl)
+	if !ok || funcName(fn) == "init" || fn.Name.Name == "_" {
+		return ""
+	}
+	return funcName(fn)
+}
+
+// funcName returns F for a function, and T.M for a method.
+func funcName(fn *ast.FuncDecl) string {
+	if fn.Recv == nil {
+		return fn.Name.Name
+	}
+	return receiverName(fn) + "." + fn.Name.Name
+}
+
+// spansLine reports whether a line, as the runtime counts them, is one of d's.
+func (d *decl) spansLine(line int) bool {
+	home := d.file.pkg
+	return home.line(d.node.Pos()) <= line && line <= home.line(d.node.End())
+}
+
 // directives returns the //weft: and //go: comments of d, which may be nil.
 func (d *decl) directives() []*ast.Comment {
 	if d == nil || d.doc == nil {

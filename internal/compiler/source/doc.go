@@ -76,6 +76,10 @@
 //	change.go       the signs of such a change
 //	buildtime.go    when and where the executable was built
 //	rebuild.go      asking the go command whether the source would give the same executable
+//	basis.go        all that a compilation has depended on, for the disk cache
+//	outline.go      the part of a file that it has depended on
+//	stamp.go        telling that a file is the same, without reading it
+//	recall.go       telling that a later build of the program has the same basis
 //	build.go        type-checking what is wanted, and building go/ssa
 //	program.go      what a client asks about functions
 //	variable.go     what a client asks about package variables

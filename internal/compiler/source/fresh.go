@@ -98,24 +98,33 @@ func (p *pkg) wasReadDifferently() bool {
 	})
 }
 
-// Sources returns the files that the program is made from, and that can be edited without a new build ID.
+// sources returns the files that the program is made from, and that can be edited without a new build ID.
 //
 // That ID covers the text of the main package, but of the others only the code for the host. It stays the same after
 // an edit to a directive, or to a Go body that the host has in assembly.
-func (p *Program) Sources() []abi.File {
-	l := p.loader
-	isWanted := func(d *decl) bool { return l.wanted[d] > unwanted || l.nested[d] != nil }
-
+func (l *Loader) sources() []abi.File {
 	var sources []abi.File
-	for _, each := range l.order {
-		if !l.used[each] || each == l.root || each.Standard || each.isInModuleCache() {
+	for _, p := range l.order {
+		if p == l.root || p.Standard || p.isInModuleCache() {
 			continue
 		}
-		for _, f := range each.files {
-			if slices.ContainsFunc(f.decls, isWanted) {
-				sources = append(sources, abi.File{Path: f.path, Hash: abi.HashFile(f.text, nil)})
-			}
+		for _, f := range l.wantedFiles(p) {
+			sources = append(sources, abi.File{Path: f.path, Hash: abi.HashFile(f.text, nil)})
 		}
 	}
 	return sources
+}
+
+// wantedFiles returns the files of p of which something is wanted.
+func (l *Loader) wantedFiles(p *pkg) (files []*file) {
+	if !l.used[p] {
+		return nil
+	}
+	isWanted := func(d *decl) bool { return l.wanted[d] > unwanted || l.nested[d] != nil }
+	for _, f := range p.files {
+		if slices.ContainsFunc(f.decls, isWanted) {
+			files = append(files, f)
+		}
+	}
+	return files
 }

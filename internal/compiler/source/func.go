@@ -118,7 +118,7 @@ func (p *pkg) declsAround(f Func, name string) []*decl {
 			continue
 		}
 		for _, d := range file.decls {
-			if p.line(d.node.Pos()) <= f.Line && f.Line <= p.line(d.node.End()) {
+			if d.spansLine(f.Line) {
 				found = append(found, d)
 			}
 		}

@@ -25,8 +25,7 @@ func (p *Program) nested(f Func, d *decl) (*ssa.Function, error) {
 	for _, literal := range values.literals {
 		p.loader.wantNested(d, literal)
 	}
-	// A skeleton has only the literals, and the value may be a wrapper.
-	if isInGenericCode(f) || len(values.literals) == 0 || values.mayHaveGenericMethod(d.file) {
+	if values.mayHaveWrapper(f, d.file) { // a skeleton has only the literals
 		p.loader.want(d, shallow)
 	}
 	if p.Incomplete() {
@@ -62,6 +61,11 @@ type lineValues struct {
 	literals  []*ast.FuncLit
 	names     []*ast.Ident
 	selectors []*ast.SelectorExpr
+}
+
+// mayHaveWrapper reports whether f may be a wrapper, and not one of the literals.
+func (v lineValues) mayHaveWrapper(f Func, in *file) bool {
+	return isInGenericCode(f) || len(v.literals) == 0 || v.mayHaveGenericMethod(in)
 }
 
 // mayHaveGenericMethod reports whether one may stand outside the literals.

@@ -41,6 +41,10 @@ type Loader struct {
 
 	followed map[member]bool // those whose users have been asked for
 
+	// What has been looked for by name, whether or not it is there. A later edit may add it.
+	sought      map[member]bool
+	soughtTypes map[member]bool // types that may be local
+
 	// Without types, there is no telling which method x.Len is. So a method is wanted once its type is wanted and
 	// its name has been mentioned, whichever comes first.
 	methodNames   map[string]depth   // the names that wanted code mentions, and how much it wants of such methods
@@ -64,6 +68,10 @@ func (w *Workspace) NewLoader(config Config) *Loader {
 		broken:    map[*decl]error{},
 		used:      map[*pkg]bool{},
 		followed:  map[member]bool{},
+
+		sought:      map[member]bool{},
+		soughtTypes: map[member]bool{},
+
 		// Code depends on these without naming them, as when it returns a value as an error, or prints one.
 		methodNames:   map[string]depth{"Error": signature, "String": signature},
 		methodsByName: map[string][]*decl{},
@@ -160,8 +168,14 @@ func (l *Loader) follow(d *decl, root ast.Node, level depth) {
 			return
 		}
 		l.use(home)
-		l.mention(home.byName[name], level)
+		l.mention(l.seek(home, name), level)
 	})
+}
+
+// seek returns the declaration of a package's member, or nil.
+func (l *Loader) seek(home *pkg, name string) *decl {
+	l.sought[member{home: home, name: name}] = true
+	return home.byName[name]
 }
 
 // mention wants d, which may be nil, for code that names it. It takes less than want does: a variable's initial
@@ -179,11 +193,8 @@ func (l *Loader) mention(d *decl, level depth) {
 
 // isOpaque reports whether something else stands for fn's Go body on a GPU, so that only the simulator runs it.
 func (l *Loader) isOpaque(d *decl, fn *ast.FuncDecl) bool {
-	name := fn.Name.Name
-	if fn.Recv != nil {
-		name = receiverName(fn) + "." + name
-	}
-	return l.config.Opaque(d.file.pkg.path, name) || d.hasDirective("//weft:extern") || d.hasDirective("//weft:ptx")
+	isReplaced := d.hasDirective("//weft:extern") || d.hasDirective("//weft:ptx")
+	return isReplaced || l.config.Opaque(d.file.pkg.path, funcName(fn))
 }
 
 // wantMethodName wants the methods of that name: those of the types that are wanted, and of those that will be.

@@ -25,6 +25,9 @@ type Program struct {
 // ErrNotLoaded means that something has been asked for, and the next [Loader.Build] will have it.
 var ErrNotLoaded = errors.New("not loaded yet")
 
+// Loader returns the loader that has built p.
+func (p *Program) Loader() *Loader { return p.loader }
+
 // Incomplete reports whether something has been asked for that only the next [Loader.Build] will have.
 func (p *Program) Incomplete() bool { return p.loader.grew }
 
@@ -91,7 +94,7 @@ func (p *Program) BodyComments(fn *ssa.Function) []*ast.CommentGroup {
 // It serves directives, whose names the loader does not follow.
 func (p *Program) Constant(fn *ssa.Function, name string) (constant.Value, error) {
 	home := p.declOf(fn).file.pkg
-	d := home.byName[name]
+	d := p.loader.seek(home, name)
 	if d == nil {
 		return nil, nil
 	}

@@ -153,6 +153,10 @@ func (p *Program) declaredTypes(path, name string, marksLocal bool) ([]types.Typ
 	name, _, isMarked := strings.Cut(name, "·")
 	mayBeTopLevel := !isMarked
 	mayBeLocal := isMarked || !marksLocal
+	l.seek(home, name)
+	if mayBeLocal {
+		l.soughtTypes[member{home: home, name: name}] = true
+	}
 
 	var specs []*ast.TypeSpec
 	for d, spec := range home.typesNamed(name) {

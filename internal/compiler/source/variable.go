@@ -52,27 +52,28 @@ func (p *Program) code(d *decl, level depth) (*ssa.Function, error) {
 // The Go source then does not show what it holds.
 func (p *Program) SetByLinker(g *ssa.Global) bool {
 	d := p.declOfVariable(g)
-	return isSetByFlag(p.loader.running, g) || d.file.hasLinkname(g.Name()) || d.hasDirective("//go:embed")
+	hasLinkname := slices.Contains(d.file.linknames(), g.Name())
+	return isSetByFlag(p.loader.running, g.String()) || hasLinkname || d.hasDirective("//go:embed")
 }
 
-// isSetByFlag reports whether the build, which may be nil, had -ldflags="-X package.variable=value" for g.
-func isSetByFlag(build *debug.BuildInfo, g *ssa.Global) bool {
+// isSetByFlag reports whether the build, which may be nil, had -ldflags="-X package.variable=value".
+func isSetByFlag(build *debug.BuildInfo, variable string) bool {
 	return build != nil && slices.ContainsFunc(build.Settings, func(setting debug.BuildSetting) bool {
-		return setting.Key == "-ldflags" && strings.Contains(setting.Value, g.String()+"=")
+		return setting.Key == "-ldflags" && strings.Contains(setting.Value, variable+"=")
 	})
 }
 
-// hasLinkname reports whether f has "//go:linkname name other", which may stand anywhere in the file.
-func (f *file) hasLinkname(name string) bool {
+// linknames returns the name in each "//go:linkname name other" of f, which may stand anywhere in the file.
+func (f *file) linknames() (found []string) {
 	for _, group := range f.Comments {
 		for _, c := range group.List {
 			words := strings.Fields(c.Text)
-			if len(words) > 2 && words[0] == "//go:linkname" && words[1] == name {
-				return true
+			if len(words) > 2 && words[0] == "//go:linkname" {
+				found = append(found, words[1])
 			}
 		}
 	}
-	return false
+	return found
 }
 
 // Within a package, Go computes all initial values first, and then runs the init functions.

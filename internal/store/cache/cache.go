@@ -17,6 +17,7 @@ import (
 	"encoding/hex"
 	"errors"
 	"io/fs"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"slices"
@@ -39,6 +40,8 @@ const (
 
 	nameBytes = 20   // how much of the hash of a key goes into the name of its file
 	diskBlock = 4096 // a file is counted as taking a whole number of these
+
+	trimsToFill = 64 // how often the size is checked while MaxBytes are written, on average
 )
 
 // Default returns the store that WEFT_CACHE names, or else the one in the user's cache folder.
@@ -86,7 +89,12 @@ func (s *Store) Put(key string, value any) {
 	if err := s.write(s.path(key), entry); err != nil {
 		return
 	}
-	s.trim()
+
+	// Listing a full folder takes longer than a launch from the cache. So that is left to chance, and happens about
+	// once for each small share of the store that is written.
+	if rand.Int64N(s.MaxBytes/trimsToFill+1) < max(int64(len(entry)), diskBlock) {
+		s.trim()
+	}
 }
 
 // path returns the file of a key's entry.
