@@ -95,7 +95,8 @@ func TestCacheIsLeftAloneWhenPassesAreSwitched(t *testing.T) {
 	Succeeds(t, compile("WEFT_PASSES=time"))
 	Same(t, entries(), 0)
 	Succeeds(t, compile("WEFT_PASSES=verify"))
-	Same(t, entries(), 3) // what is known about the kernel, its machine code, and the transcript of the tools
+	// What is known about the kernel, by build and by source; its basis; its machine code; the transcript of the tools.
+	Same(t, entries(), 5)
 
 	// Without source, only the cache can have the code.
 	const withoutSource = "WEFT_SOURCE=/nowhere"
