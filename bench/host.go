@@ -5,9 +5,11 @@ import (
 	"fmt"
 	"log"
 	"math"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 )
 
 // figures holds, by name, each number that the runs of some programs have printed.
@@ -71,8 +73,56 @@ func (b *bench) host() error {
 		run("numba ", "env", "NUMBA_ENABLE_CUDASIM=1", "python3", numba, "simulator")
 	}
 
+	errs = append(errs, b.afterAnEdit(f))
+
 	f.printTable()
 	return errors.Join(errs...)
+}
+
+// afterAnEdit times the first launch of a copy of the program host: with an empty cache, and again once the copy has
+// been edited and rebuilt. The edit is to host code in the kernel's file, and moves the kernel's lines.
+func (b *bench) afterAnEdit(f figures) error {
+	module := filepath.Join(b.scratch, "edited")
+	text, readErr := os.ReadFile(filepath.Join(b.dir, "host", "main.go"))
+	if err := errors.Join(readErr, b.makeModule(module)); err != nil {
+		return err
+	}
+
+	const rounds = 5
+	program := filepath.Join(module, "host")
+	for round := range rounds {
+		log.Printf("measuring a first launch after an edit, round %d of %d", round+1, rounds)
+		cache := filepath.Join(module, fmt.Sprint("cache", round))
+		for edits, prefix := range []string{"unedited ", "edited "} {
+			// The time makes it a program that the go command has not built before.
+			line := fmt.Sprintf("var _ = os.Getenv(%q)\n", time.Now())
+			edited := strings.Replace(string(text), "func saxpy", strings.Repeat(line, edits+1)+"func saxpy", 1)
+			if err := os.WriteFile(filepath.Join(module, "src", "main.go"), []byte(edited), 0o644); err != nil {
+				return err
+			}
+			if _, err := output("env", "GOWORK=off", "go", "build", "-C", module, "-o", program, "./src"); err != nil {
+				return err
+			}
+			if err := f.run(prefix, "env", "GOWORK=off", "WEFT_CACHE="+cache, program, "first"); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// makeModule makes a module with an empty folder src, which gets Weft from this checkout.
+func (b *bench) makeModule(dir string) error {
+	const weft = "github.com/weft-gpu/weft"
+	checkout := filepath.Dir(b.dir)
+	goMod, modErr := os.ReadFile(filepath.Join(checkout, "go.mod"))
+	goSum, sumErr := os.ReadFile(filepath.Join(checkout, "go.sum"))
+	own := strings.Replace(string(goMod), weft, "example.com/edited", 1) +
+		fmt.Sprintf("\nrequire %s v0.0.0\n\nreplace %[1]s => %q\n", weft, checkout)
+	return errors.Join(modErr, sumErr,
+		os.MkdirAll(filepath.Join(dir, "src"), 0o755),
+		os.WriteFile(filepath.Join(dir, "go.mod"), []byte(own), 0o644),
+		os.WriteFile(filepath.Join(dir, "go.sum"), goSum, 0o644))
 }
 
 // printTable prints each of Weft's figures beside its peer's.
@@ -81,6 +131,7 @@ func (f figures) printTable() {
 		{"Queued launch, µs (CUDA C++)", "launch", "cuda launch"},
 		{"First compile and launch, ms (numba-cuda)", "first", "numba first"},
 		{"The same from the disk cache, ms", "cached first", "numba first"},
+		{"The same after an edit to host code, ms (Weft with an empty cache)", "edited first", "unedited first"},
 		{"Copy of 1 GiB to the GPU, ms (the driver's plain copy)", "upload", "cuda upload"},
 		{"Copy of 1 GiB from the GPU, ms (the same)", "download", "cuda download"},
 		{"Simulator, ns for each thread of saxpy (numba-cuda's)", "simulator", "numba simulator"},
