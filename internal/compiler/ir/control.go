@@ -8,7 +8,8 @@ func (b *Builder) End(exit Exit, args []*Value, succs ...*Block) {
 	block.Exit = exit
 	block.Args = slices.Clone(args)
 	block.Loc = b.Loc
-	for _, s := range succs {
+	for i, s := range succs {
+		block.edgeHints[i] = len(s.Preds)
 		block.Succs = append(block.Succs, s)
 		s.Preds = append(s.Preds, block)
 	}

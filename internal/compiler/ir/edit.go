@@ -110,8 +110,9 @@ func (b *Block) Redirect(i int, to *Block, args []*Value) {
 func (b *Block) MoveExitTo(to *Block) {
 	to.setExit(b.Exit, b.Args, b.Succs)
 	to.Loc = b.Loc
-	for _, s := range to.Succs {
-		s.Preds[s.PredIndex(b)] = to
+	for i, s := range to.Succs {
+		to.edgeHints[i] = s.PredIndex(b)
+		s.Preds[to.edgeHints[i]] = to
 	}
 	b.setExit(Open, nil, nil)
 }
@@ -158,11 +159,35 @@ func (f *Func) Rewrite(visit func(at *Builder, v *Value)) {
 func (f *Func) Prune() {
 	order, reached := f.reversePostorder()
 	for _, b := range order {
-		for i := len(b.Preds) - 1; i >= 0; i-- {
-			if !reached[b.Preds[i].ID] {
-				b.removePred(i)
-			}
-		}
+		b.keepPreds(reached)
 	}
 	f.Blocks = order
+}
+
+// keepPreds forgets the predecessors that are not reached, all in one sweep, and tells the others where they stand.
+func (b *Block) keepPreds(reached []bool) {
+	if slices.ContainsFunc(b.Preds, func(pred *Block) bool { return !reached[pred.ID] }) {
+		for _, v := range b.Values {
+			if v.Op == OpPhi {
+				v.Args = ofReached(v.Args, b.Preds, reached)
+			}
+		}
+		b.Preds = ofReached(b.Preds, b.Preds, reached)
+	}
+	for i, pred := range b.Preds {
+		if edge := slices.Index(pred.Succs, b); edge >= 0 {
+			pred.edgeHints[edge] = i
+		}
+	}
+}
+
+// ofReached takes a list with an element for each predecessor, and drops in place those of the unreached ones.
+func ofReached[T any](list []T, preds []*Block, reached []bool) []T {
+	kept := list[:0]
+	for i, pred := range preds {
+		if reached[pred.ID] {
+			kept = append(kept, list[i])
+		}
+	}
+	return kept
 }

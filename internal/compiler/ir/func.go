@@ -73,6 +73,9 @@ type Block struct {
 	Preds []*Block // in the order of the arguments of the block's phis
 	Succs []*Block
 
+	// edgeHints says where the block last stood among the Preds of each successor. They may be out of date.
+	edgeHints [2]int
+
 	Cold bool // it seldom runs: only on the way to a panic, or if the test before a loop's fast copy fails
 
 	// These are for a loop's header.
@@ -253,7 +256,15 @@ func (b *Block) Phis() []*Value {
 }
 
 // PredIndex returns the position of pred among b's predecessors, and so among the arguments of its phis.
-func (b *Block) PredIndex(pred *Block) int { return slices.Index(b.Preds, pred) }
+func (b *Block) PredIndex(pred *Block) int {
+	// The block after a switch has a predecessor for each case, and a search for each would take quadratic time.
+	for _, i := range pred.edgeHints {
+		if i < len(b.Preds) && b.Preds[i] == pred {
+			return i
+		}
+	}
+	return slices.Index(b.Preds, pred)
+}
 
 // PhiArgs returns what each of b's phis takes from pred.
 func (b *Block) PhiArgs(pred *Block) []*Value {
