@@ -2,6 +2,7 @@ package ir_test
 
 import (
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"github.com/weft-gpu/weft/internal/compiler/ir"
@@ -49,5 +50,28 @@ func reachAround(avoided, b *ir.Block, reached map[*ir.Block]bool) {
 	reached[b] = true
 	for _, next := range b.Succs {
 		reachAround(avoided, next, reached)
+	}
+}
+
+// Each phi's argument is the ID of its predecessor, and must stay so when others are pruned.
+func TestPruneKeepsPhisAndEdgesInStep(t *testing.T) {
+	for seed := range uint64(500) {
+		f := randomFlow(rand.New(rand.NewPCG(seed, 0)))
+		for _, b := range f.Blocks[1:] {
+			phi := b.NewPhi(ir.I64, nil)
+			for _, pred := range b.Preds {
+				phi.Args = append(phi.Args, f.Const(ir.I64, int64(pred.ID)))
+			}
+		}
+
+		f.Prune()
+		for _, b := range f.Blocks[1:] {
+			for i, pred := range b.Preds {
+				isRight := b.PredIndex(pred) == i && b.PhiArgs(pred)[0].Is(int64(pred.ID))
+				if !isRight || !slices.Contains(f.Blocks, pred) || len(b.Phis()[0].Args) != len(b.Preds) {
+					t.Fatalf("seed %d: the edge from b%d to b%d is wrong in\n%s", seed, pred.ID, b.ID, f)
+				}
+			}
+		}
 	}
 }

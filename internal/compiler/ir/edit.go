@@ -99,6 +99,7 @@ func (b *Block) Redirect(i int, to *Block, args []*Value) {
 	old := b.Succs[i]
 	old.removePred(old.PredIndex(b))
 	b.Succs[i] = to
+	b.edgeHints[i] = len(to.Preds)
 	to.Preds = append(to.Preds, b)
 	for k, phi := range to.Phis() {
 		phi.Args = append(phi.Args, args[k])

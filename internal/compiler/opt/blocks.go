@@ -27,13 +27,17 @@ func tidyBlocks(f *ir.Func) (changed bool) {
 	f.Commit()
 	f.Prune()
 
+	hasSkipped := false
 	for _, b := range f.Blocks {
 		if skipEmptySuccs(b) {
-			changed = true
+			hasSkipped = true
 		}
 	}
 	f.Prune()
-	return changed
+	if hasSkipped {
+		dropIdleTests(f)
+	}
+	return changed || hasSkipped
 }
 
 // endAtFailure turns a check that always fails into a panic, and drops what follows it.
@@ -103,7 +107,7 @@ func absorb(b, next *ir.Block) {
 // skipEmptySuccs leads b's edges past blocks that only jump. A cold one stays, for its mark.
 func skipEmptySuccs(b *ir.Block) (changed bool) {
 	for i, empty := range b.Succs {
-		if len(empty.Values) > 0 || empty.Cold || empty.Exit != ir.Jump || empty.Succs[0] == empty {
+		if !canSkip(empty) {
 			continue
 		}
 		target := empty.Succs[0]
@@ -112,11 +116,43 @@ func skipEmptySuccs(b *ir.Block) (changed bool) {
 			changed = true
 			continue
 		}
-		// Both edges lead to the target. Unless its phis tell them apart, the branch decides nothing.
-		if slices.Equal(target.PhiArgs(empty), target.PhiArgs(b)) {
+		if isDetour(b, i) {
 			b.KeepSucc(1 - i)
 			return true
 		}
 	}
 	return changed
+}
+
+func canSkip(b *ir.Block) bool {
+	return len(b.Values) == 0 && !b.Cold && b.Exit == ir.Jump && b.Succs[0] != b
+}
+
+// isDetour reports whether edge i of a branch leads, through an empty block, to where its other edge does, and no phi
+// there tells the two apart. The branch then decides nothing.
+func isDetour(b *ir.Block, i int) bool {
+	empty, target := b.Succs[i], b.Succs[1-i]
+	return canSkip(empty) && empty.Succs[0] == target && slices.Equal(target.PhiArgs(empty), target.PhiArgs(b))
+}
+
+// dropIdleTests removes a whole chain of tests that decide nothing, as a switch is once its cases are empty.
+// Each test is idle only when those after it have gone, so a round of [Simplify] would remove just the last.
+func dropIdleTests(f *ir.Func) {
+	uses := make([]int, f.NumValues())
+	for v := range f.Operands {
+		uses[v.ID]++
+	}
+	for _, b := range slices.Backward(f.Blocks) {
+		for i := range 2 {
+			if b.Exit == ir.Branch && isDetour(b, i) {
+				uses[b.Args[0].ID]--
+				b.KeepSucc(1 - i)
+			}
+		}
+		hasOnlyTest := len(b.Values) == 1 && b.Values[0].Op.IsIntCompare()
+		if hasOnlyTest && uses[b.Values[0].ID] == 0 {
+			b.Values = nil
+		}
+	}
+	f.Prune()
 }
