@@ -5,6 +5,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"sync"
 	"testing"
 
 	"github.com/weft-gpu/weft"
@@ -115,6 +116,37 @@ func TestChildCompilesThroughCache(t *testing.T) {
 	OnlyInChild(t)
 	dev := (*weft.Device)(host.NewDevice(pretendGPU{sim.New()}))
 	OK(t, weft.JIT(func(_ gpu.Thread, x *int32) { *x = 1 }).Compile(dev))
+}
+
+// Each kernel waits, with its code made, for the other. A lock from a launch to the loading of its code would hang.
+func TestKernelsCompileSideBySide(t *testing.T) {
+	NeedToolkit(t)
+	var loading, compiling sync.WaitGroup
+	loading.Add(2)
+	dev := (*weft.Device)(host.NewDevice(meetingGPU{pretendGPU{sim.New()}, &loading}))
+	for _, kernel := range []any{
+		func(_ gpu.Thread, x *int32) { *x = 1 },
+		func(_ gpu.Thread, x *int64) { *x = 2 },
+	} {
+		compiling.Go(func() {
+			if err := weft.JIT(kernel).Compile(dev); err != nil {
+				panic(err) // as the other would wait for ever
+			}
+		})
+	}
+	compiling.Wait()
+}
+
+type meetingGPU struct {
+	pretendGPU
+	loading *sync.WaitGroup
+}
+
+func (d meetingGPU) Load(info *abi.Info, code device.Compiled) (device.Kernel, error) {
+	loaded, err := d.pretendGPU.Load(info, code)
+	d.loading.Done()
+	d.loading.Wait()
+	return loaded, err
 }
 
 // pretendGPU asks for machine code as a GPU does, so that the cache can be tested without one. It cannot launch.

@@ -440,8 +440,16 @@ func TestCacheAndChangesToTheBuild(t *testing.T) {
 	m := newEditedApp(t, cases...)
 	m.write("go.mod", read(t, m.dir, "go.mod")+"\nrequire (\n\texample.com/other v0.0.0\n\texample.com/loop v0.0.0\n)\n\n"+
 		"replace example.com/other => ./replaced/one\n\nreplace example.com/loop => ./language/lib\n")
-	for _, out := range m.rebuild() {
-		WantText(t, out, hasOne)
+
+	// A copy of a package that the compiler imports stands for all of Weft, which would take long to build again.
+	original := strings.TrimSpace(Must(m.try(m.dir, "go", "list", "-f={{.Dir}}", "golang.org/x/sync/errgroup"))(t))
+	m.write("sync/errgroup/errgroup.go", read(t, original, "errgroup.go"))
+	m.write("sync/go.mod", "module golang.org/x/sync\n\ngo 1.26.0\n")
+	m.want("", "go", "mod", "edit", "-replace=golang.org/x/sync=./sync")
+
+	first := m.rebuild()
+	for _, c := range cases {
+		WantText(t, first[c.name], hasOne)
 	}
 
 	m.flags = []string{"-ldflags=-s -w -X github.com/weft-gpu/weft/app/linker.v=ab"}
@@ -454,6 +462,10 @@ func TestCacheAndChangesToTheBuild(t *testing.T) {
 	WantText(t, got["language"], "is still in use when the loop makes the next one")
 	WantText(t, got["linked"], hasTwo, "!"+hasOne)
 	WantText(t, got["replaced"], hasOne, noCompiler)
+
+	m.write("sync/errgroup/errgroup.go", read(t, original, "errgroup.go")+"\n// edited\n")
+	m.edit("main.go", "// host", "// host, edited")
+	WantText(t, m.rebuild()["replaced"], hasOne, "translating", "!running go build")
 
 	m.edit("go.mod", "replaced/one", "replaced/two")
 	m.flags = append(m.flags, "-tags=big")
