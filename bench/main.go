@@ -36,9 +36,10 @@ import (
 	"github.com/weft-gpu/weft/bench/sets/classic"
 	"github.com/weft-gpu/weft/bench/sets/everyday"
 	"github.com/weft-gpu/weft/bench/sets/fields"
+	"github.com/weft-gpu/weft/bench/sets/textbook"
 )
 
-var allSets = []pair.Set{classic.Set, everyday.Set, fields.Set}
+var allSets = []pair.Set{classic.Set, everyday.Set, fields.Set, textbook.Set}
 
 var (
 	parts      = flag.String("parts", "kernels,host,algo", "what to measure, with commas: kernels, code, host or algo")
