@@ -83,8 +83,8 @@ var fasterCases = []passCase{{
 	pass: "narrow", claim: "small ints are divided in 32 bits",
 	kernel: countDivisors, holds: lacks(ptx, `(div|rem)\.[su]64`),
 }, {
-	pass: "strengthen-divisions", claim: "a loop divides only once",
-	kernel: reduceAll, holds: hasExactly(ptx, 1, `(div|rem)\.u32`),
+	pass: "strengthen-divisions", claim: "a loop divides only before its first trip",
+	kernel: reduceAll, holds: noneInLoops(ptx, `(div|rem)\.`),
 }, {
 	pass: "hint-unrolling", claim: "a long loop has 16 copies of its body",
 	kernel: hashTile, holds: hasExactly(ptx, 16, `16777619`),

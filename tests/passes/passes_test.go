@@ -4,6 +4,7 @@
 //	passes_test.go        runs the cases, and asks for one for each pass
 //	property_test.go      what a case can claim
 //	faster_test.go        the cases of package opt
+//	launch_test.go        those of its passes that need the sizes of a launch
 //	arithmetic_test.go    those of its passes that choose instructions
 //	zeroing_test.go       which shared memory is cleared
 //	runnable_test.go      those of package legalize, and of the passes that refuse a kernel
@@ -36,7 +37,8 @@ type passCase struct {
 }
 
 func allCases() []passCase {
-	return slices.Concat(refusingCases, fasterCases, arithmeticCases, zeroingCases, runnableCases, errataCases)
+	return slices.Concat(refusingCases, fasterCases, launchCases, arithmeticCases, zeroingCases, runnableCases,
+		errataCases)
 }
 
 func TestEachPassIsNeeded(t *testing.T) {

@@ -49,6 +49,24 @@ func matches(text listing, pattern string, isRight func(n int) bool) property {
 	}
 }
 
+var branch = regexp.MustCompile(`bra(?:\.uni)?\s+(\$L__\w+);`)
+
+// noneInLoops claims that some PTX matches a regular expression, but nowhere between a label and a branch back to it.
+func noneInLoops(text listing, pattern string) property {
+	return func(t *testing.T, c passCase) (bool, string) {
+		seen, unwanted := text(t, c), regexp.MustCompile(pattern)
+		for _, match := range branch.FindAllStringSubmatchIndex(seen, -1) {
+			before, label := seen[:match[0]], seen[match[2]:match[3]]
+			_, loop, _ := strings.Cut(before, label+":")
+			goesToEnd := strings.HasPrefix(strings.TrimSpace(loop), "ret;")
+			if !goesToEnd && unwanted.MatchString(loop) {
+				return false, loop
+			}
+		}
+		return unwanted.MatchString(seen), seen
+	}
+}
+
 var endOfBlock = regexp.MustCompile(`\bbra\b|\$L__\w+:`)
 
 // loadsTogether claims that the PTX has straight code with n loads of an int32. A GPU has those under way at once,

@@ -14,7 +14,7 @@ import (
 func compileWith(t *testing.T, words string) (code, printed string) {
 	setSwitches(t, words)
 	printed = Output(t, func() {
-		code = Must(Must(weft.Inspect(sumByHelper))(t).LLVM())(t)
+		code = Must(codeOfLaunch(t, sumByHelper, true, 4, make([]int32, 4), new(int32)).LLVM())(t)
 	})
 	return code, printed
 }

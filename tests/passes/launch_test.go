@@ -1,0 +1,102 @@
+package passes_test
+
+import (
+	"testing"
+
+	"github.com/weft-gpu/weft"
+	"github.com/weft-gpu/weft/gpu"
+	"github.com/weft-gpu/weft/internal/host"
+	. "github.com/weft-gpu/weft/internal/testing/kerneltest"
+)
+
+// These passes need a launch, so each kernel here is compiled for one.
+var launchCases = []passCase{{
+	pass: "rely-on-sizes", claim: "a check that depends only on sizes is left to the host",
+	kernel: addEveryNth, holds: lacks(launchedChecks, "index out of range"),
+}, {
+	pass: "drop-single-strides", claim: "a stride that the grid covers is no loop",
+	kernel: strideOnce, holds: noneInLoops(launchedPTX, `atom\.|red\.`),
+}, {
+	pass: "unroll-windows", claim: "a kernel with a small window can be bundled",
+	kernel: sumAround, holds: has(crowdedPTX, `st\.global\.v4`),
+}, {
+	pass: "divide-by-sizes", claim: "nothing is divided by an argument",
+	kernel: rowAndColumn, holds: lacks(launchedPTX, `(div|rem)\.[su]`),
+}, {
+	pass: "bundle-threads", claim: "four threads take their elements in one access",
+	kernel: addScaled, holds: has(crowdedPTX, `ld\.global\.nc\.v4.*st\.global\.v4`),
+}, {
+	pass: "free-block-size", claim: "a kernel that cannot be bundled serves blocks of any size",
+	kernel: countSteps, holds: has(crowdedPTX, `%ntid\.x`),
+}, {
+	pass: "share-addresses", claim: "the accesses of a bundle are wide at an offset too",
+	kernel: addShifted, holds: hasExactly(crowdedPTX, 2, `ld\.global\.nc\.v4`),
+}}
+
+// launched returns the code for one launch of a case's kernel, with 256 threads, the number 3 and two slices.
+func launched(t *testing.T, c passCase, crowded bool) *weft.Code {
+	NeedToolkit(t)
+	return codeOfLaunch(t, c.kernel, crowded, 3, make([]int32, 1024), make([]int32, 256))
+}
+
+func codeOfLaunch(t *testing.T, fn any, crowded bool, args ...any) *weft.Code {
+	dev := weft.Simulator()
+	(*host.Device)(dev).CrowdAll(crowded)
+	defer (*host.Device)(dev).CrowdAll(false)
+
+	kernel := weft.JIT(fn, weft.Arch("sm_90"))
+	OK(t, dev.Launch(kernel, weft.Over(256), args...))
+	return kernel.Variants()[0]
+}
+
+func launchedChecks(t *testing.T, c passCase) string { return Must(launched(t, c, false).Checks())(t) }
+
+func launchedPTX(t *testing.T, c passCase) string { return Must(launched(t, c, false).PTX())(t) }
+
+// crowdedPTX is for a launch with far more threads than a GPU holds at a time.
+func crowdedPTX(t *testing.T, c passCase) string { return Must(launched(t, c, true).PTX())(t) }
+
+func addEveryNth(t gpu.Thread, n int, x, y []int32) {
+	i := t.Global().X
+	y[i] += x[i*n]
+}
+
+func strideOnce(t gpu.Thread, _ int, x, y []int32) {
+	for i := range t.Stride(len(y)) {
+		gpu.AtomicAdd(&x[0], y[i])
+	}
+}
+
+func sumAround(t gpu.Thread, _ int, x, y []int32) {
+	i := t.Global().X
+	var sum int32
+	for offset := range 3 {
+		sum += x[i+offset]
+	}
+	y[i] = sum
+}
+
+func rowAndColumn(t gpu.Thread, n int, x, y []int32) {
+	i := t.Global().X
+	y[i] = x[i/n] + x[i%n]
+}
+
+func addScaled(t gpu.Thread, n int, x, y []int32) {
+	if i := t.Global().X; i < len(y) {
+		y[i] += int32(n) * x[i]
+	}
+}
+
+func countSteps(t gpu.Thread, _ int, x, y []int32) {
+	i := t.Global().X
+	var steps int32
+	for v := x[i]; v > 0; v = v * 3 / 4 {
+		steps++
+	}
+	y[i] = steps
+}
+
+func addShifted(t gpu.Thread, _ int, x, y []int32) {
+	i := t.Global().X
+	y[i] = x[i] + x[i+8]
+}
