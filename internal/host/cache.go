@@ -202,28 +202,43 @@ type placedBinary struct {
 	Places abi.Places
 }
 
-// binary returns a variant's machine code from disk, or else from compile.
-func (c *cacheEntry) binary(
-	assumes abi.Launch, arch string, compile func(abi.Memo) (*abi.Binary, error),
-) (*abi.Binary, error) {
-	if c == nil || c.store == nil {
-		return compile(nil)
-	}
+// binaryKey tells the binaries of one instance apart.
+type binaryKey struct {
+	assumes abi.Launch
+	arch    string
+	slot    int
+}
 
-	key := fmt.Sprint(c.key, assumes, arch)
+func (c *cacheEntry) keepsBinaries() bool { return c != nil && c.store != nil }
+
+func (c *cacheEntry) keyOf(which binaryKey) string {
+	key := fmt.Sprint(c.key, which)
 	if c.hasLines {
 		key += fmt.Sprint(c.places)
 	}
-	var kept placedBinary
-	if c.store.Get(key, &kept) {
-		if slices.Equal(kept.Places, c.places) || moveSites(&kept.Binary.Table, kept.Places, c.places) {
-			return kept.Binary, nil
-		}
-	}
+	return key
+}
 
+// binary returns a variant's machine code from disk, or nil.
+func (c *cacheEntry) binary(which binaryKey) *abi.Binary {
+	var kept placedBinary
+	if !c.keepsBinaries() || !c.store.Get(c.keyOf(which), &kept) {
+		return nil
+	}
+	if slices.Equal(kept.Places, c.places) || moveSites(&kept.Binary.Table, kept.Places, c.places) {
+		return kept.Binary
+	}
+	return nil
+}
+
+// keep makes a variant's machine code with compile, and writes it to disk.
+func (c *cacheEntry) keep(which binaryKey, compile func(abi.Memo) (*abi.Binary, error)) (*abi.Binary, error) {
+	if !c.keepsBinaries() {
+		return compile(nil)
+	}
 	binary, err := compile(c.store)
 	if err == nil {
-		c.store.Put(key, placedBinary{Binary: binary, Places: c.places})
+		c.store.Put(c.keyOf(which), placedBinary{Binary: binary, Places: c.places})
 	}
 	return binary, err
 }

@@ -2,8 +2,6 @@ package host
 
 import (
 	"cmp"
-	"errors"
-	"fmt"
 	"sync"
 	"time"
 
@@ -39,41 +37,30 @@ func newGuardedCode(in *instance, assumes abi.Launch, arch string, slot int, sam
 		compiler: in.kernel.compiler,
 		linked:   len(in.options.Links) > 0,
 	}
-	key := fmt.Sprint(arch, " slot ", slot)
-	c.stored = sync.OnceValue(func() *abi.Binary {
-		binary, _ := in.cached.binary(assumes, key, func(abi.Memo) (*abi.Binary, error) { return nil, errNotStored })
-		return binary
-	})
+	key := binaryKey{assumes: assumes, arch: arch, slot: slot}
+
+	// The disk is asked only once. Another process may fill the slot later, with code that has other terms.
+	c.stored = sync.OnceValue(func() *abi.Binary { return in.cached.binary(key) })
 	c.unit = sync.OnceValues(func() (abi.Unit, error) {
 		front, err := in.front()
 		if err != nil {
 			return nil, err
 		}
+		madeFor := sample
 		if sample != nil && c.stored() != nil { // a listing must show the code that runs
-			sample = &c.stored().Terms.Sample
+			madeFor = &c.stored().Terms.Sample
 		}
-		unit, err := front.Variant(assumes, sample, arch)
+		unit, err := front.Variant(assumes, madeFor, arch)
 		return unit, c.compiler.Explain(c.name, err)
 	})
 	c.binary = sync.OnceValues(func() (*abi.Binary, error) {
 		if binary := c.stored(); binary != nil {
 			return binary, nil
 		}
-		// Another process may fill the slot meanwhile. Its code has other terms than those that the unit has given.
-		var own *abi.Binary
-		binary, err := in.cached.binary(assumes, key, func(memo abi.Memo) (_ *abi.Binary, err error) {
-			own, err = c.link(memo)
-			return own, err
-		})
-		if err == nil && own == nil && sample != nil {
-			return c.link(nil)
-		}
-		return binary, err
+		return in.cached.keep(key, c.link)
 	})
 	return c
 }
-
-var errNotStored = errors.New("the disk cache lacks it")
 
 // terms returns what the host must do to launch the code. It does not run NVIDIA's compiler.
 func (c *Code) terms() (*abi.Terms, error) {

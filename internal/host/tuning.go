@@ -103,9 +103,6 @@ func (k *Kernel) loadUsual(d *Device, a *arguments) error {
 	if errors.Is(err, errGaveWay) {
 		return k.loadUsual(d, a)
 	}
-	if errors.Is(err, errGaveWay) {
-		return k.loadUsual(d, a)
-	}
 	return err
 }
 
