@@ -35,6 +35,8 @@
 //	staging.go     the copies on the device of a launch's host memory
 //	instance.go    a kernel with its func and interface arguments fixed
 //	variant.go     an instance that is compiled for one kind of launch
+//	sizes.go       which launches of that kind its guard lets pass
+//	crowded.go     the launches that have threads to spare, and the grids that they are run with
 //	tuning.go      kernels of Weft's own library that another release has generated
 //	generated.go   the code of weft gen, and how it gives way to the compiler
 //	code.go        the stages of a variant's compilation; cache.go keeps them on disk

@@ -17,7 +17,7 @@
 //	launch.go              tells the kernel what is known of its launch
 //	forward.go             reads the original of a copy that never changes
 //	sink.go                fills local memory only where it is read
-//	unrollall.go, peel.go  unrolls completely: on request, for a local array, or to merge checks
+//	unrollall.go, peel.go  unrolls completely: on request, for a local array or a window, or to merge checks
 //	floats.go              computes in float32 what was widened only for package math
 //	clamped.go             converts a clamped float to 32 bits
 //	prove.go               deletes the checks that ranges show to pass
@@ -32,7 +32,16 @@
 //	shifts.go              leaves large counts to the GPU's own shifts
 //	carry.go               keeps the carry of a long sum in the carry flag
 //	unroll.go              asks for small loops to be unrolled further
+//	addresses.go           reaches neighbouring elements from one address
 //	align.go               tells accesses how they are aligned
+//
+// These need a sample of the launch's sizes, and may add to the variant's guard:
+//
+//	stride.go              drops a loop over the grid that makes one trip
+//	dividebysizes.go       divides by a launch's numbers by multiplying
+//	bundle.go, lockstep.go runs several of the program's threads in one of the GPU's
+//	bundlesize.go          chooses how many
+//	freeblock.go           lets the host choose the size of a block
 //
 // These serve several passes:
 //
