@@ -1,6 +1,6 @@
 package textbook
 
-// Each kernel here is the twin of one in kernels.cu. They stay as written: speed has to come from the compiler.
+// Each kernel here is the twin of one in plain.cuh, and works straight on its arguments.
 
 import (
 	"math"
