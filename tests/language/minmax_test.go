@@ -62,6 +62,17 @@ func clampedToInt[T float32 | float64](x T, size int16) [8]int {
 	}
 }
 
+// seenBothWays uses one integer with and without a clamp.
+func seenBothWays(x float32) [2]int {
+	i := int(x)
+	return [2]int{i, min(max(i, -5), 5)}
+}
+
+// A GPU converts a float32 NaN to the least int64, but to the int32 0. Two conversions would give -2⁶³ and 0 here.
+func TestNaNBecomesOneInteger(t *testing.T) {
+	WantText(t, PTX(t, seenBothWays), "cvt.rzi.s64.f32", "!cvt.rzi.s32")
+}
+
 func TestClampedConversions(t *testing.T) {
 	inputs := []float64{0, -0.5, 0.75, -6.5, 8.5, 99, 100.5, 1 << 31, -1 << 31, 1 << 33, -1 << 33, 1e18, -1e18}
 	narrow := Fill(len(inputs), func(i int) float32 { return float32(inputs[i]) })

@@ -2,6 +2,7 @@ package opt
 
 import (
 	"math"
+	"slices"
 
 	"github.com/weft-gpu/weft/internal/compiler/analysis"
 	"github.com/weft-gpu/weft/internal/compiler/intrinsic"
@@ -16,13 +17,18 @@ import (
 //
 // In the first case the new clamp changes no number. It shows the later passes the range, so that they can drop the
 // index's check. In the second, a conversion saturates, so one that is out of range ends at the same limit as before.
-// NaN may give another integer than before, which Go leaves open. Kernel is as for [Narrow].
+//
+// NaN may give another integer than before. Go leaves open which, but all uses must see the same one. So the second
+// case needs every use to be clamped. Kernel is as for [Narrow].
 func NarrowConversions(f *ir.Func, kernel *ir.Kernel) {
 	if !f.Contains(convertsToInt) {
 		return
 	}
 	ranges := analysis.NewRangesWithinTrips(f, kernel)
-	narrowed := map[*ir.Value]*ir.Value{} // which are replaced after the walk, as that has no ranges for them
+
+	// These replace conversions after the walk, as that has no ranges for them.
+	narrowed, ifClamped := map[*ir.Value]*ir.Value{}, map[*ir.Value]*ir.Value{}
+	isClamp := map[*ir.Value]bool{} // a min or max whose result fits an int32
 	ranges.Walk(func(at *ir.Builder, v *ir.Value) {
 		at.Append(v)
 		c := clamps{Builder: at, ranges: ranges}
@@ -30,13 +36,21 @@ func NarrowConversions(f *ir.Func, kernel *ir.Kernel) {
 		case convertsToInt(v):
 			if below, above := c.floatLimits(v.Args[0], maxClampDepth); below && above {
 				narrowed[v] = c.asIntegers(v.Args[0], c.toInt32(v), maxClampDepth)
+			} else {
+				ifClamped[v] = c.toInt32(v)
 			}
 		case isExtreme(v) && holdsConversion(v, maxClampDepth):
-			if below, above := c.intLimits(v, maxClampDepth); below && above {
-				narrowed[v] = c.saturated(v, maxClampDepth)
-			}
+			below, above := c.intLimits(v, maxClampDepth)
+			isClamp[v] = below && above
 		}
 	})
+
+	live := analysis.NewLiveness(f)
+	for v, replacement := range ifClamped {
+		if isOnlyClamped(v, isClamp, live, maxClampDepth) {
+			narrowed[v] = replacement
+		}
+	}
 	for v, replacement := range narrowed {
 		v.ReplaceWith(replacement)
 	}
@@ -157,13 +171,20 @@ func (c clamps) intLimits(v *ir.Value, depth int) (below, above bool) {
 	return fits, fits
 }
 
-// saturated returns the clamp v anew, with conversions to 32 bits.
-func (c clamps) saturated(v *ir.Value, depth int) *ir.Value {
-	switch {
-	case depth > 0 && isExtreme(v):
-		return c.extreme(choosesLesser(v), c.saturated(v.Args[2], depth-1), c.saturated(v.Args[1], depth-1))
-	case convertsToInt(v):
-		return c.toInt32(v)
+// isOnlyClamped reports whether every use of v leads to a clamp, by way of nothing but min and max.
+func isOnlyClamped(v *ir.Value, isClamp map[*ir.Value]bool, live *analysis.Liveness, depth int) bool {
+	isOther := func(use analysis.Use) bool { return use.User == nil || !isExtreme(use.User) }
+	for _, use := range live.Uses(v) {
+		switch user := use.User; {
+		case user != nil && user.Op.IsSignedOrder(): // a min or max that has this test also uses v itself
+			if slices.ContainsFunc(live.Uses(user), isOther) {
+				return false
+			}
+		case isOther(use):
+			return false
+		case !isClamp[user] && (depth == 1 || !isOnlyClamped(user, isClamp, live, depth-1)):
+			return false
+		}
 	}
-	return v
+	return true
 }
