@@ -168,6 +168,32 @@ var editCases = []editCase{
 		name: "captured", files: asKernel(literalKernel), want: "captures v",
 		edit: [3]string{"kernel.go", "// shadow", "v := int32(2)"},
 	},
+	{
+		name: "localType", edit: [3]string{"kernel.go", "[1]int", "[2]int"},
+		files: asKernel(strings.NewReplacer(
+			"// shadow", "type row [1]int", "v & local", "int32(len(row{})) * local").Replace(literalKernel)),
+	},
+	{
+		name: "embedded", edit: [3]string{"a.go", "struct{ inner }", "struct{ other }"},
+		files: inFile(layered + "\ntype other struct{}\n\nfunc (other) get() int32 { return TWO }\n"),
+	},
+	{
+		name: "dotImport", edit: [3]string{"lib/a.go", "// end", "func (Outer) Get() int32 { return TWO }"},
+		files: map[string]string{
+			"a.go": "import . \"APP/PKG/lib\"\n\nfunc Value() int32 { return Outer{}.Get() }\n",
+			"lib/a.go": "package lib\n\ntype inner struct{}\n\nfunc (inner) Get() int32 { return ONE }\n\n" +
+				"type Outer struct{ inner }\n\n// end\n",
+		},
+	},
+	{
+		name: "renamedImports", edit: [3]string{"a.go", "a \"APP/PKG/v1\"\n\tb", "b \"APP/PKG/v1\"\n\ta"},
+		files: map[string]string{
+			"a.go": "import (\n\ta \"APP/PKG/v1\"\n\tb \"APP/PKG/v2\"\n)\n\n" +
+				"func Value() int32 { return a.V + 0*b.V }\n",
+			"v1/a.go": "package lib\n\nconst V = ONE\n",
+			"v2/a.go": "package lib\n\nconst V = TWO\n",
+		},
+	},
 	{name: "twin", files: asKernel(twinKernels), edit: [3]string{"kernel.go", "all[0]", "all[1]"}},
 	{name: "instance", files: asKernel(genericKernel), edit: [3]string{"kernel.go", "[one]", "[two]"}},
 
@@ -472,4 +498,39 @@ func TestCacheAndChangesToTheBuild(t *testing.T) {
 	got = m.rebuild()
 	WantText(t, got["replaced"], hasTwo, "!"+hasOne)
 	WantText(t, got["tag"], hasTwo, "!"+hasOne)
+}
+
+// The executable of "go build a.go b.go" does not list its files, and others may lie beside them.
+func TestProgramsOfListedFiles(t *testing.T) {
+	m := newEditedApp(t)
+	m.edit("main.go", "// kernels", `show("own", own)
+	show("set", set)
+	show("sized", sized)`)
+	for name, text := range map[string]string{
+		"kernels.go": "import \"github.com/weft-gpu/weft/gpu\"\n\nvar v int32 = ONE\n\n" +
+			"func own(_ gpu.Thread, x []int32) { x[0] = value() }\n\n" +
+			"func set(_ gpu.Thread, x []int32) { x[0] = v }\n\n" +
+			"func sized(_ gpu.Thread, x []int32) { x[0] = size }\n",
+		"one.go":   "//go:noinline\nfunc value() int32 { return ONE }\n",
+		"two.go":   "//go:noinline\nfunc value() int32 { return TWO }\n",
+		"init.go":  "func init() { v = TWO }\n",
+		"small.go": "const size = ONE\n",
+		"tall.go":  "const size = TWO\n",
+	} {
+		editCase{}.write(m, name, "package main\n\n"+text)
+	}
+
+	m.flags = []string{"-ldflags=-s -w", "main.go", "kernels.go", "small.go", "one.go"}
+	got := m.rebuild()
+	WantText(t, got["own"], hasOne, "!"+hasTwo)
+	WantText(t, got["set"], hasOne, "!"+hasTwo)
+	WantText(t, got["sized"], "size is declared in small.go and tall.go", "!"+hasTwo)
+
+	m.edit("main.go", "// host", "// host, edited")
+	WantText(t, m.rebuild()["own"], hasOne, noCompiler)
+
+	m.flags = []string{"-ldflags=-s -w", "main.go", "kernels.go", "small.go", "two.go", "init.go"}
+	got = m.rebuild()
+	WantText(t, got["own"], hasTwo, "!"+hasOne)
+	WantText(t, got["set"], hasTwo, "!"+hasOne)
 }

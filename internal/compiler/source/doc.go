@@ -66,6 +66,7 @@
 // # Files
 //
 //	running.go      finding the source of the running program
+//	loose.go        guessing its files, if it was built from a list of them
 //	command.go      running the go command, and what it lists
 //	workspace.go    the packages of a program
 //	parse.go        choosing and parsing the files of a package

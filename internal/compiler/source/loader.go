@@ -51,7 +51,7 @@ type Loader struct {
 	methodsByName map[string][]*decl // the methods of wanted types
 
 	grew bool  // more is wanted than the last Build gave
-	err  error // from the first package that could not be parsed
+	err  error // from the first package that could not be parsed, or whose files are in doubt
 
 	dependsOnAll bool  // an edit to any package matters, and not only to a used one
 	edited       error // from checkFresh
@@ -175,6 +175,10 @@ func (l *Loader) follow(d *decl, root ast.Node, level depth) {
 // seek returns the declaration of a package's member, or nil.
 func (l *Loader) seek(home *pkg, name string) *decl {
 	l.sought[member{home: home, name: name}] = true
+	if err := home.doubtAbout(name); err != nil && l.err == nil {
+		l.err = err
+		l.grew = true // Build reports it
+	}
 	return home.byName[name]
 }
 

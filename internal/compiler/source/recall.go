@@ -62,6 +62,12 @@ func basisKey(key string, funcs []Func) (string, bool) {
 	})
 
 	parts := []string{"basis", key, stable.String(), build.Default.GOROOT, executable.MainFile()}
+	if strings.HasPrefix(info.Path, looseFilesPath) { // another list of files may be built from the very same folder
+		if isTestBinary() {
+			return "", false // its folder is not known here
+		}
+		parts = append(parts, slices.Sorted(slices.Values(looseFilesWithCode("")))...)
+	}
 	for _, f := range funcs {
 		typeArgs, _ := f.TypeArguments()
 		parts = append(parts, f.File, stableName(f), typeArgs, abi.TypeText(abi.TypeOf(f.Type)))
@@ -191,13 +197,7 @@ var loneFiles sync.Map
 
 func parseAlone(path string) loneFile {
 	once, _ := loneFiles.LoadOrStore(path, sync.OnceValue(func() loneFile {
-		p := &pkg{
-			listing:   new(listing),
-			workspace: &Workspace{fset: token.NewFileSet()},
-			byName:    map[string]*decl{},
-			methods:   map[string][]*decl{},
-		}
-		f, err := p.parseFile(path)
+		f, err := newLonePackage().parseFile(path)
 		if err != nil {
 			return loneFile{}
 		}
@@ -205,4 +205,14 @@ func parseAlone(path string) loneFile {
 		return loneFile{file: f, stamp: stampAsBuilt(path)}
 	}))
 	return once.(func() loneFile)()
+}
+
+// newLonePackage returns a package for one file, which is of no program.
+func newLonePackage() *pkg {
+	return &pkg{
+		listing:   new(listing),
+		workspace: &Workspace{fset: token.NewFileSet()},
+		byName:    map[string]*decl{},
+		methods:   map[string][]*decl{},
+	}
 }

@@ -2,10 +2,6 @@ package source
 
 import (
 	"fmt"
-	"go/ast"
-	"go/build"
-	"go/parser"
-	"go/token"
 	"os"
 	"path/filepath"
 	"runtime/debug"
@@ -18,9 +14,6 @@ import (
 
 // sourceVariable is the environment variable that names the main package's folder, if the source has moved.
 const sourceVariable = "WEFT_SOURCE"
-
-// looseFilesPath is the import path that the go command makes up for a package that is given as a list of files.
-const looseFilesPath = "command-line-arguments"
 
 // running holds the workspace of the running program, once it has been found. A failure is not kept.
 var running struct {
@@ -103,8 +96,7 @@ func loadRunning(info *debug.BuildInfo, dir string, fn Func) (*Workspace, error)
 
 // commandFor returns a command that chooses the same packages and files as the build that info describes.
 func commandFor(info *debug.BuildInfo, dir string, fn Func) goCommand {
-	mainFile := filepath.Base(executable.MainFile())
-	c := goCommand{dir: dir, test: mainFile == "_testmain.go"}
+	c := goCommand{dir: dir, test: isTestBinary()}
 
 	var tags []string
 	for _, setting := range info.Settings {
@@ -125,45 +117,12 @@ func commandFor(info *debug.BuildInfo, dir string, fn Func) goCommand {
 		path = strings.TrimSuffix(path, ".test")
 	}
 	if path == looseFilesPath {
-		c.targets = looseFiles(dir, c.test, mainFile, filepath.Base(fn.File))
+		c.targets = looseFiles(dir, c.test, filepath.Base(executable.MainFile()), filepath.Base(fn.File))
 	} else {
 		c.targets = []string{path}
 	}
 	return c
 }
 
-// looseFiles guesses the files of "go run a.go b.go", which the executable does not list. They are the known ones,
-// and those beside them that could have been built with them.
-func looseFiles(dir string, test bool, known ...string) []string {
-	entries, _ := os.ReadDir(dir) // an empty list makes go list report the problem
-	var names []string
-	for _, entry := range entries {
-		name := entry.Name()
-		if slices.Contains(known, name) || couldBeBuiltAlong(dir, name, test) {
-			names = append(names, name)
-		}
-	}
-	return names
-}
-
-// couldBeBuiltAlong reports whether a file could be part of a program whose main function is in another file.
-// Outside tests, it must belong to package main, and not be a program of its own.
-func couldBeBuiltAlong(dir, name string, test bool) bool {
-	if !strings.HasSuffix(name, ".go") || !test && strings.HasSuffix(name, "_test.go") {
-		return false
-	}
-	if match, _ := build.Default.MatchFile(dir, name); !match {
-		return false
-	}
-
-	f, err := parser.ParseFile(token.NewFileSet(), filepath.Join(dir, name), nil, parser.SkipObjectResolution)
-	if err != nil {
-		return false
-	}
-	return test || f.Name.Name == "main" && !slices.ContainsFunc(f.Decls, isMain)
-}
-
-func isMain(d ast.Decl) bool {
-	fn, ok := d.(*ast.FuncDecl)
-	return ok && fn.Recv == nil && fn.Name.Name == "main"
-}
+// isTestBinary reports whether the go command has written the program's main function, to run tests.
+func isTestBinary() bool { return filepath.Base(executable.MainFile()) == "_testmain.go" }

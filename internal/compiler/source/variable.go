@@ -143,7 +143,7 @@ func (w *Workspace) mentioners(m member) []*decl {
 		}
 		for _, f := range p.files {
 			for _, d := range f.decls {
-				if d.mayName(m) {
+				if d.mayName(m) && !d.hasNotRun() {
 					found = append(found, d)
 				}
 			}
