@@ -35,6 +35,12 @@ func TestRandomGrids(t *testing.T) {
 	compareRandom(t, fuzz.GridSource, 24, 500, fuzzLeg{"lli", Host, 1, 6}, fuzzLeg{"gpu", GPU, 1, 12})
 }
 
+// Lli has no barriers. The simulator can show all the same that a kernel counts on zeros which it would not get.
+func TestRandomSharedMemory(t *testing.T) {
+	simulator := func(testing.TB) *weft.Device { return weft.Simulator() }
+	compareRandom(t, fuzz.SharedSource, 30, 1000, fuzzLeg{"sim", simulator, 1, 2}, fuzzLeg{"gpu", GPU, 1, 2})
+}
+
 // fuzzSource writes a program with the functions of some seeds.
 type fuzzSource func(first, count, perKernel int) string
 

@@ -1,7 +1,8 @@
 // Package fuzz compares the compiler with the Go compiler on random functions.
 //
-// [Source], [FormulaSource] and [GridSource] write the text of a program. A test builds and runs it, and its main function
-// calls back into this package, to run each function on the host and on a device. There are three kinds of program:
+// [Source], [FormulaSource], [GridSource] and [SharedSource] write the text of a program. A test builds and runs it,
+// and its main function calls back into this package, to run each function on the host and on a device. These are the
+// kinds of program:
 //
 //	function.go      writes functions with loops, structs, slices and panics,
 //	statement.go     their statements
@@ -16,6 +17,9 @@
 //
 //	grid.go          writes kernels for many threads, whose code relies on a launch's sizes and is bundled
 //	gridcheck.go     runs those
+//
+//	shared.go        writes kernels that fill shared memory, or fail to, before they read it
+//	sharedcheck.go   runs those
 //
 // All kinds share these:
 //

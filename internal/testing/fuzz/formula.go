@@ -61,6 +61,10 @@ func high(hi, _ uint64) uint64  { return hi }
 func high32(hi, _ uint32) uint32 { return hi }
 func carry(_, out uint64) uint64 { return out }
 
+func mix[T uint32 | uint64](x, y T) T { return x*3 + y }
+
+func clampAndKeep(i int) int { return min(max(i, -5), 5) + i>>8 }
+
 var _ = bits.Len
 `
 

@@ -77,6 +77,14 @@ var integerIdioms = []family{
 	{ // Carries
 		"$T(carry(bits.Add64(uint64($a), uint64($b), uint64($c&1))))",
 		"$T(carry(bits.Sub64(uint64($a), uint64($b), uint64($c&1))))",
+		"$T(mix(bits.Add32(uint32($a), uint32($b), uint32($c&1))))",
+		"$T(mix(bits.Sub32(uint32($a), uint32($b), uint32($c&1))))",
+	},
+	{ // Numbers of two words
+		"$T(mix(bits.Add64(uint64($a), uint64($b), carry(bits.Add64(uint64($c), uint64($k), 0)))))",
+		"$T(mix(bits.Sub64(uint64($a), uint64($b), carry(bits.Sub64(uint64($c), uint64($a), 1)))))",
+		"$T(mix(bits.Mul64(uint64($a), uint64($b))))", "$T(bits.Rem64(uint64($a), uint64($b), uint64($c)|1))",
+		"$T(mix(bits.Div64(uint64($a)%(uint64($c)|1), uint64($b), uint64($c)|1)))",
 	},
 	{ // Counts of bits
 		"$T(bits.OnesCount64(uint64($a)))", "$T(bits.LeadingZeros32(uint32($a)))",
@@ -86,7 +94,8 @@ var integerIdioms = []family{
 	{ // Orders of bits and of bytes
 		"$T(bits.Reverse32(uint32($a)))", "$T(bits.ReverseBytes64(uint64($a)))",
 		"$T(bits.ReverseBytes16(uint16($a)))", "$T(bits.RotateLeft32(uint32($a), int($b)))",
-		"$T(bits.RotateLeft64(uint64($a), int($b)))",
+		"$T(bits.RotateLeft64(uint64($a), int($b)))", "$T(bits.RotateLeft8(uint8($a), int($b)))",
+		"$T(bits.RotateLeft16(uint16($a), int($b)))", "$T(bits.Reverse8(uint8($a)))", "$T(bits.Reverse16(uint16($a)))",
 	},
 	{ // The bits of floats
 		"$T(math.Float64bits(number($x)))", "$T(math.Float32bits(number($f)))",
@@ -96,6 +105,14 @@ var integerIdioms = []family{
 		"$T(within($x, -1, 128))", "$T(within($f, -1, 128))", "$T(int32(within($f, -2e9, 2e9)))",
 		"$T(int64(within($x, -9e18, 9e18)))", "$T(uint64(within($f, -1, 1e19)))",
 		"$T(uint32(within($x, -1, 4e9)))",
+	},
+	{ // Conversions with a clamp before or after, of which some do not limit it to 32 bits
+		"$T(int(min(max(number($f), 0), float32(int16($a)))))", "$T(int(max(min(number($x), 99), -7)))",
+		"$T(int(math.Floor(math.Max(-3, math.Min(float64(number($f)), float64(int8($a)))))))",
+		"$T(int(min(max(number($f), float32(int32($a))), 1<<40)))",
+		"$T(min(max(int(within($f, -9e18, 9e18)), int(int32($a))), int(int32($b))))",
+		"$T(max(min(int(within($x, -9e18, 9e18)), int($a), 1<<31-1), int($k)))",
+		"$T(clampAndKeep(int(within($f, -9e18, 9e18))))",
 	},
 }
 

@@ -17,15 +17,18 @@ type session struct {
 	differences int
 }
 
-// newSession reads the program's arguments: "lli" or "gpu", and the number of rounds.
+// newSession reads the program's arguments: "lli", "sim" or "gpu", and the number of rounds.
 func newSession() *session {
 	s := &session{
 		rounds:  must(strconv.Atoi(os.Args[2])),
 		scratch: must(os.MkdirTemp("", "weft-fuzz-")),
 	}
-	if os.Args[1] == "lli" {
+	switch os.Args[1] {
+	case "lli":
 		s.device = kerneltest.HostIn(s.scratch)
-	} else {
+	case "sim":
+		s.device = weft.Simulator()
+	default:
 		s.device = must(weft.Default())
 	}
 	return s

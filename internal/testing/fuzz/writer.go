@@ -64,6 +64,8 @@ const (
 	operandStream
 	gridStream
 	gridInputStream
+	sharedStream
+	sharedInputStream
 )
 
 func newRandom(seed int, stream uint64) *rand.Rand {
