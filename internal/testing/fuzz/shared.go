@@ -95,13 +95,13 @@ func (w *sharedWriter) overRows(statement func(row string)) {
 
 func (w *sharedWriter) store(row string, depth int) {
 	switch choice := w.IntN(12); {
-	case depth == 0 || choice > 5:
+	case depth == 0 || choice > 6:
 		w.line("s[%s][%s] = %d", row, w.column(), w.stored)
 	case choice == 0:
 		w.line("for k := i; k < threads+%s; k += %s {", w.choose("0 padding"), w.choose("threads threads 3"))
 		w.line("s[%s][k] = %d\n}", row, w.stored)
-	case choice == 1:
-		w.line("if %s {\nreturn\n}", w.among(w.uniform(), w.condition()))
+	case choice == 1 || choice == 4:
+		w.line("if %s {\nreturn\n}", w.among(w.uniform(), w.condition(), "i > threads/2+in.N"))
 		w.store(row, depth-1)
 	case choice == 2:
 		w.line("%s {", w.among("if "+w.condition(), "for range in.N", "for range i % 3", "for range in.Own[i] + 1"))
@@ -121,7 +121,7 @@ func (w *sharedWriter) store(row string, depth int) {
 }
 
 func (w *sharedWriter) read(row string) {
-	element := fmt.Sprintf("s[%s][%s]", row, w.among(w.column(), w.column(), w.column(), "i+padding"))
+	element := fmt.Sprintf("s[%s][%s]", row, w.among(w.column(), w.column(), "threads-1-i", "i+padding"))
 	switch w.IntN(12) {
 	case 0:
 		element = "load(&" + element + ")"
