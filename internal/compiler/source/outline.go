@@ -144,7 +144,8 @@ func (o *outliner) addDecl(d *decl) {
 	nested, needsWhole := o.nestedIn(d)
 	isWhole := needsWhole || o.isWhole(d)
 	fn, isFunc := d.node.(*ast.FuncDecl)
-	if !isWhole && nested == nil && !(isFunc && o.isNamed(fn)) {
+	needsSignature := isFunc && o.isNamed(fn)
+	if !isWhole && nested == nil && !needsSignature {
 		return
 	}
 
