@@ -47,7 +47,7 @@ func writeSharedKernel(out *strings.Builder, seed, _ int) (literal string) {
 	w.rows = 1 + w.IntN(3)
 	block := anyOf(w.Rand, sharedBlocks)
 
-	w.line("func kernel%d(t gpu.Thread, in fuzz.SharedInput, out []int32) {", seed)
+	w.line("func kernel%d(t gpu.Thread, n int, own [64]int, out []int32) {", seed)
 	w.line("const threads, rows, padding = %d, %d, %d", block.X*block.Y, w.rows, w.IntN(2))
 	w.line("s := gpu.Shared[[rows][threads+padding]int32](t)")
 	w.line("i := t.ThreadIdx().Y*%d + t.ThreadIdx().X", block.X)
@@ -61,7 +61,7 @@ func writeSharedKernel(out *strings.Builder, seed, _ int) (literal string) {
 // phases writes code with barriers, which all threads that have not returned must reach.
 func (w *sharedWriter) phases(depth int) {
 	if depth > 0 && w.oneIn(3) {
-		w.line("%s {", w.among("if "+w.uniform(), "for range in.N", "for range 2"))
+		w.line("%s {", w.among("if "+w.uniform(), "for range n", "for range 2"))
 		w.phases(depth - 1)
 		w.line("}")
 		return
@@ -88,7 +88,7 @@ func (w *sharedWriter) overRows(statement func(row string)) {
 	}
 	w.line("for %s {", w.among(
 		"j := range rows", "j := range rows", "j := 0; j < rows; j++", "j := rows - 1; j >= 0; j--",
-		"j := 0; j < rows; j += 2", "j := range min(rows, in.N)"))
+		"j := 0; j < rows; j += 2", "j := range min(rows, n)"))
 	statement("j")
 	w.line("}")
 }
@@ -101,10 +101,10 @@ func (w *sharedWriter) store(row string, depth int) {
 		w.line("for k := i; k < threads+%s; k += %s {", w.choose("0 padding"), w.choose("threads threads 3"))
 		w.line("s[%s][k] = %d\n}", row, w.stored)
 	case choice == 1 || choice == 4:
-		w.line("if %s {\nreturn\n}", w.among(w.uniform(), w.condition(), "i > threads/2+in.N"))
+		w.line("if %s {\nreturn\n}", w.among(w.uniform(), w.condition(), "i > threads/2+n"))
 		w.store(row, depth-1)
 	case choice == 2:
-		w.line("%s {", w.among("if "+w.condition(), "for range in.N", "for range i % 3", "for range in.Own[i] + 1"))
+		w.line("%s {", w.among("if "+w.condition(), "for range n", "for range i % 3", "for range own[i] + 1"))
 		w.store(row, depth-1)
 		w.line("}")
 	case choice == 3:
@@ -134,14 +134,14 @@ func (w *sharedWriter) read(row string) {
 // column returns an index below the number of threads. Over all threads, about half of these reach every element.
 func (w *sharedWriter) column() string {
 	return w.among("i", "i", "i", "i", "threads-1-i", "(i+1)%threads", "i*7%threads",
-		"i/2", "max(i, 1)", "min(i, threads-2)", "uint(i+in.N)/2%threads", "uint(in.Own[i])%threads")
+		"i/2", "max(i, 1)", "min(i, threads-2)", "uint(i+n)/2%threads", "uint(own[i])%threads")
 }
 
 // uniform returns a condition that is the same for all threads of a block.
 func (w *sharedWriter) uniform() string {
-	return w.among("in.N > 0", "in.N < 2", "t.BlockIdx().X == 0", "t.BlockIdx().X < in.N")
+	return w.among("n > 0", "n < 2", "t.BlockIdx().X == 0", "t.BlockIdx().X < n")
 }
 
 func (w *sharedWriter) condition() string {
-	return w.among(w.uniform(), "i%2 == 0", "i < threads-1", "i > in.N", "in.Own[i] > 0", "t.ThreadIdx().Y == 0")
+	return w.among(w.uniform(), "i%2 == 0", "i < threads-1", "i > n", "own[i] > 0", "t.ThreadIdx().Y == 0")
 }

@@ -9,8 +9,9 @@ import (
 	"github.com/weft-gpu/weft/internal/testing/kerneltest"
 )
 
-// SharedInput is the small numbers that a kernel with shared memory decides by.
-type SharedInput struct {
+// sharedInput is the small numbers that a kernel with shared memory decides by. They are two arguments, as a large
+// struct would be loaded from memory, and the compiler takes no load to be the same for all threads.
+type sharedInput struct {
 	N   int
 	Own [64]int // one for each thread
 }
@@ -19,7 +20,7 @@ type SharedInput struct {
 type SharedKernel struct {
 	Seed   int
 	Block  gpu.Dim
-	Kernel func(t gpu.Thread, in SharedInput, out []int32)
+	Kernel func(t gpu.Thread, n int, own [64]int, out []int32)
 }
 
 const (
@@ -39,7 +40,7 @@ func CheckShared(kernels []SharedKernel) {
 		random := newRandom(k.Seed, sharedInputStream)
 		kernel := weft.JIT(k.Kernel, weft.Arch("sm_90"))
 		for round := range s.rounds {
-			in := SharedInput{N: round * (1 + random.IntN(2))}
+			in := sharedInput{N: round * (1 + random.IntN(2))}
 			for i := range in.Own {
 				in.Own[i] = random.IntN(4) - 1
 			}
@@ -63,16 +64,16 @@ func CheckShared(kernels []SharedKernel) {
 	s.exit()
 }
 
-func (s *session) compareShared(k SharedKernel, dev *weft.Device, in SharedInput, want []int32, with ...weft.Option) {
+func (s *session) compareShared(k SharedKernel, dev *weft.Device, in sharedInput, want []int32, with ...weft.Option) {
 	if difference := kerneltest.Diff(k.run(dev, weft.JIT(k.Kernel, with...), in), want, 0); difference != "" {
 		s.differences++
 		fmt.Printf("kernel%d(%+v) on %s: out%s\n", k.Seed, in, dev, difference)
 	}
 }
 
-func (k SharedKernel) run(dev *weft.Device, kernel *weft.Kernel, in SharedInput) []int32 {
+func (k SharedKernel) run(dev *weft.Device, kernel *weft.Kernel, in sharedInput) []int32 {
 	out := make([]int32, sharedGridBlocks*k.Block.X*k.Block.Y)
-	exitOn(dev.Launch(kernel, weft.Blocks(sharedGridBlocks).Threads(k.Block.X, k.Block.Y), in, out))
+	exitOn(dev.Launch(kernel, weft.Blocks(sharedGridBlocks).Threads(k.Block.X, k.Block.Y), in.N, in.Own, out))
 	return out
 }
 
