@@ -55,8 +55,10 @@ func funnel(b *ir.Block, preds []*ir.Block) *ir.Block {
 	ir.At(middle, middle.Loc).Jump(b)
 	for i, phi := range b.Phis() {
 		phi.Args = append(phi.Args, merged[i])
-		if len(preds) == 1 {
-			merged[i].ReplaceWith(merged[i].Args[0])
+		// Every way round a loop brings the same next value of its counter, and a phi would hide that it is one.
+		given := merged[i].Args
+		if !slices.ContainsFunc(given, func(a *ir.Value) bool { return a != given[0] }) {
+			merged[i].ReplaceWith(given[0])
 		}
 	}
 	return middle
