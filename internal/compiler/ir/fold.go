@@ -163,9 +163,14 @@ func (b *Builder) foldEquality(op Op, x, y *Value) *Value {
 		return b.Not(x)
 	case x.Op == OpZExt && x.Args[0].Type == Bool && y.Is(0): // a boolean that has been through memory
 		return b.Binary(op, x.Args[0], b.Bool(false))
+	case x.Op == OpSRem && y.Is(0) && isPowerOfTwo(x.Args[1]): // whether a number is even does not depend on its sign
+		lowBits := b.Binary(OpAnd, x.Args[0], b.Const(x.Type, x.Args[1].Bits-1))
+		return b.Binary(op, lowBits, y)
 	}
 	return nil
 }
+
+func isPowerOfTwo(v *Value) bool { return v.IsConst() && v.Bits > 0 && v.Bits&(v.Bits-1) == 0 }
 
 func isNeverNil(p *Value) bool {
 	root := p.Root()
