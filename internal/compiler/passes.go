@@ -142,6 +142,10 @@ func variantPasses() []pass {
 		run: eachFuncWithKernel(opt.NarrowConversions),
 		why: "Before prove, to which it shows the range of an index.",
 	}, {
+		name: "unroll-steps", stage: specialising, kind: faster,
+		run: eachFuncWith(func(p *pipeline, f *ir.Func) { opt.UnrollSteps(f, p.clean) }),
+		why: "Before prove, which can then bound the indices of each trip.",
+	}, {
 		name: "prove", stage: specialising, kind: faster,
 		run: eachFuncWithKernel(opt.ProveWithinTrips),
 		why: "Before versioning, so that no loop is copied for a check that needs no test at all.",
@@ -166,6 +170,10 @@ func variantPasses() []pass {
 		name: "version-loops", stage: specialising, kind: faster,
 		run: eachFunc(opt.VersionLoops),
 		why: "Before checks are merged, which splits a loop's body, and before narrowing hides its 64-bit counters.",
+	}, {
+		name: "look-ahead", stage: specialising, kind: faster,
+		run: eachFunc(opt.LookAhead),
+		why: "For the checks that versioning has left, and before a proof may rest on a check of an earlier trip.",
 	}, {
 		name: "prove-again", stage: specialising, kind: faster,
 		run: eachFuncWithKernel(opt.Prove),
@@ -266,6 +274,11 @@ func finishingPasses() []pass {
 		name: "chain-carries", stage: finishing, kind: faster, when: optimising,
 		run: eachFunc(opt.ChainCarries),
 		why: "After the passes that copy code, which cannot copy an instruction with two results.",
+	}, {
+		name: "keep-loads-together", stage: finishing, kind: faster,
+		when: func(p *pipeline) bool { return isKernel(p) && optimising(p) },
+		run:  once(func(p *pipeline) { opt.KeepLoadsTogether(p.module.Entry) }),
+		why:  "After raise-alignment, which shows the loads that could be merged.",
 	}, {
 		// Without optimisation NVIDIA's optimisers are off too, and these faults are theirs.
 		name: "keep-wrapping-loops-rolled", stage: finishing, kind: erratum, when: optimising,

@@ -68,6 +68,18 @@ var fasterCases = []passCase{{
 	pass: "prove-again", claim: "the stride of a grid is not tested for being positive",
 	kernel: flipAll, holds: lacks(ptx, `selp\.b32`),
 }, {
+	pass: "look-ahead", claim: "a loop that writes loads four indices at once",
+	kernel: translate, holds: loadsTogether(4),
+}, {
+	pass: "look-ahead", claim: "so does one whose trips end in several ways",
+	kernel: markUnseen, holds: has(checks, "for several trips at once"),
+}, {
+	pass: "unroll-steps", claim: "each step of a network is seen to stay in its array",
+	kernel: exchangeInSteps, holds: lacks(checks, "index out of range"),
+}, {
+	pass: "keep-loads-together", claim: "a struct that is changed on its way is loaded in one access",
+	kernel: moveCorner, holds: has(ptx, `ld\.global\.nc\.v4`),
+}, {
 	pass: "merge-checks", claim: "no check stands between neighbouring loads",
 	kernel: sumOfThree, holds: loadsTogether(3),
 }, {
@@ -310,4 +322,34 @@ func hashTile(t gpu.Thread, x *uint32) {
 func sumOfOwnFour(t gpu.Thread, x []int32, out *int32) {
 	i := 4 * t.Lane()
 	*out = x[i] + x[i+1] + x[i+2] + x[i+3]
+}
+
+func translate(_ gpu.Thread, table, in, out []int32) {
+	for i, v := range in {
+		out[i] = table[v]
+	}
+}
+
+func markUnseen(_ gpu.Thread, nodes, seen []int32) {
+	for _, node := range nodes {
+		if seen[node] == 0 {
+			seen[node] = 1
+		}
+	}
+}
+
+func exchangeInSteps(t gpu.Thread, x *[64]int32) {
+	lane := t.Lane()
+	for step := 1; step <= 32; step *= 2 {
+		x[lane/step*2*step+step] += x[lane]
+		t.Sync()
+	}
+}
+
+func moveCorner(t gpu.Thread, in, out [][4]float32) {
+	if i := t.Global().X; i < min(len(in), len(out)) {
+		box := in[i]
+		box[0] += box[3]
+		out[i] = box
+	}
 }

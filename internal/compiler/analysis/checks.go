@@ -60,6 +60,8 @@ func placeOf(check *ir.Value, inLoop map[*ir.Block]bool) string {
 		return "tested outside its loop"
 	case check.Cover == ir.Deferred:
 		return "tested on each trip of a loop, without a branch"
+	case check.Cover == ir.TestedAhead:
+		return "tested for several trips at once"
 	case inLoop[b]:
 		return "tested on each trip of a loop"
 	case isMerged:

@@ -42,6 +42,17 @@ var LoadFailed = &ir.Intrinsic{
 	StandIn:  loadStandIn(ir.I64),
 }
 
+// Mention uses a value as far as libNVVM can tell, and is only a comment to the assembler.
+var Mention = family([]ir.Type{ir.I16, ir.I32, ir.I64, ir.Ptr, ir.F32, ir.F64}, func(t ir.Type) *ir.Intrinsic {
+	return &ir.Intrinsic{
+		Name:     "mention." + t.String(),
+		Operands: ir.OperandsOf(t),
+		Effect:   ir.Writes,
+		PTX:      "// $0 is loaded by now",
+		StandIn:  &ir.StandIn{},
+	}
+})
+
 // HintedRegister returns the type in which a hinted access takes or gives a t. PTX has no registers of one byte.
 func HintedRegister(t ir.Type) ir.Type {
 	if t.Size() == 1 {

@@ -69,4 +69,5 @@ const (
 	NotCovered   Cover = iota
 	TestedBefore       // a test before the loop
 	Deferred           // a flag, which each trip may clear and which is tested after the last
+	TestedAhead        // one test for several trips, before the first of them
 )

@@ -18,12 +18,14 @@
 //	forward.go             reads the original of a copy that never changes
 //	sink.go                fills local memory only where it is read
 //	unrollall.go, peel.go  unrolls completely: on request, for a local array or a window, or to merge checks
+//	unrollsteps.go         does so where a counter doubles or halves
 //	floats.go              computes in float32 what was widened only for package math
 //	clamped.go             converts a clamped float to 32 bits
 //	prove.go               deletes the checks that ranges show to pass
 //	hoist.go               moves what does not change out of loops
 //	version.go, affine.go, gives a loop a fast copy without checks
 //	fastcopy.go, gather.go
+//	lookahead.go           tests the loaded indices of several trips at once
 //	merge.go, implied.go   tests neighbouring checks together
 //	bytes.go               makes one access of the bytes of a word
 //	narrow.go              does 64-bit arithmetic in 32 bits
@@ -34,6 +36,7 @@
 //	unroll.go              asks for small loops to be unrolled further
 //	addresses.go           reaches neighbouring elements from one address
 //	align.go               tells accesses how they are aligned
+//	keeploads.go           keeps libNVVM from parting the loads that it could merge
 //
 // These need a sample of the launch's sizes, and may add to the variant's guard:
 //

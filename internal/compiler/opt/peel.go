@@ -70,7 +70,7 @@ func unrollInnermost(f *ir.Func, isWanted unrollChoice) bool {
 }
 
 // peel puts a copy of one trip between the preheader and the loop, whose values must have been demoted.
-func (l simpleLoop) peel() {
+func (l simpleLoop) peel() *ir.Copier {
 	before := l.preheader()
 	entry, back := l.edges()
 	copier := l.copy()
@@ -86,4 +86,5 @@ func (l simpleLoop) peel() {
 		l.Header.Values[i].Args[entry] = phi.Args[back]
 		phi.Args = []*ir.Value{phi.Args[entry]}
 	}
+	return copier
 }

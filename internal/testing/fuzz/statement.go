@@ -15,7 +15,7 @@ func (g *generator) statement(depth int) {
 	g.mayPanic = true
 	t := g.among(numbers...)
 	mayNest, inLoop := depth > 0, len(g.counters) > 0
-	switch choice := g.IntN(28); {
+	switch choice := g.IntN(30); {
 	case mayNest && choice < 5:
 		g.loop(depth)
 	case mayNest && choice < 7:
@@ -32,6 +32,8 @@ func (g *generator) statement(depth int) {
 		g.line(g.among(riskyStatements...), g.index())
 	case choice == 20 || choice == 21:
 		g.vectorBranch(depth)
+	case choice > 27:
+		g.gather()
 	case choice > 25:
 		g.wordOfBytes()
 	case choice > 23:
@@ -86,6 +88,31 @@ func (g *generator) neighbours() {
 		element := fmt.Sprintf("%s[%s+%d]", slice, index, g.IntN(7)-1)
 		g.line(g.among("int32A = int32A*3 + %s", "int32B ^= %s", "%s++"), element)
 	}
+}
+
+// gather writes a loop that writes, and takes its indices from memory. Those in the table can be read ahead, as long as
+// no statement changes it.
+func (g *generator) gather() {
+	header := g.among(
+		"for k := range %s {", "for k := m; k < %s; k++ {", "for k := %s; k >= 0; k-- {", "for k := 1; k <= %s; k += 2 {")
+	g.line(header, g.choose("n+3 2*n+m 3*n len(s)/2 4 8 21"))
+	loaded := g.choose("in.Table[k] in.Table[k] in.Table[k+m] in.Table[in.Table[k]/4] in.Table[k*k&15] s[k]")
+	g.line("loaded := int(%s)", loaded)
+	if g.oneIn(4) {
+		g.line("%s", g.among("s[k]++", "if loaded == 13 {\ncontinue\n}", "if k == m+9 {\nbreak\n}"))
+	}
+	index := g.choose("loaded/3 loaded/4 loaded/4-m loaded&31 (loaded+k)>>2")
+	g.line(g.among(gatherStatements...), g.choose("s u"), index)
+	g.line("}")
+}
+
+// gatherStatements each take a slice and an index.
+var gatherStatements = []string{
+	"%s[%s] += int32(k)",
+	"big[k&31] += uint8(%s[%s])",
+	"u[k] = %s[%s]",
+	"if %[1]s[%[2]s] > 9 {\n%[1]s[%[2]s] = int32A\n}",
+	"int32B = int32B*5 + %s[%s]\nq.array[k&1] ^= int32B",
 }
 
 func (g *generator) ifElse(depth int) {
