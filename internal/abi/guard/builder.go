@@ -127,10 +127,21 @@ func (b *Builder) Within(x Ref, bounds interval.Interval) []Claim {
 }
 
 // CanClaim reports whether the claims hold for the sample, and not only because it does not run their code.
+//
+// A full guard refuses only what it would have to add. A pass may ask the same twice, and must then get the same
+// answer: a number that was narrowed as signed would otherwise be widened without its sign.
 func (b *Builder) CanClaim(claims ...Claim) bool {
-	return len(b.claimed) < maxClaims && !slices.ContainsFunc(claims, func(c Claim) bool {
+	if len(b.claimed) >= maxClaims && slices.ContainsFunc(claims, b.isNew) {
+		return false
+	}
+	return !slices.ContainsFunc(claims, func(c Claim) bool {
 		return b.results[c.Low].IsEmpty() || b.results[c.High].IsEmpty() || !c.holds(b.results)
 	})
+}
+
+// isNew reports whether a claim depends on the launch, and is not yet in the guard.
+func (b *Builder) isNew(c Claim) bool {
+	return !b.claimed[c] && (!b.IsConst(c.Low) || !b.IsConst(c.High))
 }
 
 // Claim adds the claims to the guard if [Builder.CanClaim] allows that, and reports whether it has.
@@ -139,7 +150,7 @@ func (b *Builder) Claim(claims ...Claim) bool {
 		return false
 	}
 	for _, c := range claims {
-		if !b.claimed[c] && (!b.IsConst(c.Low) || !b.IsConst(c.High)) {
+		if b.isNew(c) {
 			b.claimed[c] = true
 			b.guard.Claims = append(b.guard.Claims, c)
 		}
