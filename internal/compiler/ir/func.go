@@ -49,7 +49,17 @@ type Kernel struct {
 	Bundle abi.Bundle
 }
 
-// Extra returns the parameter in which the host passes a number that it has worked out. F must have premises.
+// HasRoomForExtras reports whether the kernel f may take n more. They count towards CUDA's limit on parameters.
+func (f *Func) HasRoomForExtras(n int64) bool {
+	bytes := n * abi.WordSize
+	for _, param := range f.Kernel.Params {
+		bytes += param.Bytes + abi.WordSize // a word holds a scalar, or the padding after a large value
+	}
+	return bytes <= abi.MaxArgumentBytes
+}
+
+// Extra returns the parameter in which the host passes a number that it has worked out.
+// F must have premises, and room for it.
 func (f *Func) Extra(e guard.Extra, t Type) *Value {
 	place, isNew := f.Kernel.Premises.Extra(e)
 	if isNew {

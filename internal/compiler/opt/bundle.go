@@ -26,7 +26,7 @@ import (
 //
 // F is the entry of a crowded variant, and its panics have been expanded.
 func BundleThreads(f *ir.Func) {
-	if f.Size() > maxBundledKernel || f.Contains(needsOwnThread) {
+	if f.Size() > maxBundledKernel || f.Contains(needsOwnThread) || !f.HasRoomForExtras(1) {
 		return
 	}
 	b := newBundling(f)

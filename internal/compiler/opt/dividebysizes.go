@@ -13,6 +13,9 @@ import (
 // (x + dx + n) % n, which is how Go wraps an index around.
 const maxWraps = 3
 
+// extrasPerDivisor is the most that one division takes: a multiplier and a shift.
+const extrasPerDivisor = 2
+
 // DivideBySizes replaces each division by a number that is the same for all threads of a launch. The host works out
 // its reciprocal, and passes that as one more parameter. F is a kernel's entry, and has premises.
 //
@@ -25,7 +28,7 @@ func DivideBySizes(f *ir.Func) {
 	ranges := analysis.NewRanges(f, f.Kernel)
 	ranges.Walk(func(at *ir.Builder, v *ir.Value) {
 		at.Append(v)
-		if !dividesUnsigned(v) {
+		if !dividesUnsigned(v) || !f.HasRoomForExtras(extrasPerDivisor) {
 			return
 		}
 		if divisor, isKnown := ranges.Known(v.Args[1], analysis.Between(1, v.Type.MaxInt())); isKnown {
