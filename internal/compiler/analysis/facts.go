@@ -17,11 +17,8 @@ func Facts(m *ir.Module, pointers Pointers) abi.Facts {
 			}
 		}
 	}
-	facts.Independent = len(funcs) == 1 && !m.Entry.Contains(knowsOtherThreads)
+	facts.Independent = isIndependent(funcs)
 	for _, g := range ir.Globals(funcs) {
-		if g.Space.IsShared() {
-			facts.Independent = false
-		}
 		if g.Space == ir.Shared {
 			facts.SharedBytes += g.Size
 		}
@@ -43,19 +40,4 @@ func Facts(m *ir.Module, pointers Pointers) abi.Facts {
 		}
 	}
 	return facts
-}
-
-// knowsOtherThreads reports whether v may tell which threads run together, or wait for another. PTX and C++ of the
-// user's may do either.
-func knowsOtherThreads(v *ir.Value) bool {
-	switch v.Op {
-	case ir.OpSpecial:
-		return !v.Special().Register.HasAxes()
-	case ir.OpIntrinsic:
-		in := v.Intrinsic()
-		return in.Effect != ir.Pure || in.Extern != nil || in.Pos.IsValid() || len(v.Args) == 0
-	case ir.OpAtomic:
-		return v.Fences()
-	}
-	return v.Cooperates() || v.Op == ir.OpSite
 }

@@ -57,6 +57,14 @@ func (d *Device) Properties() *device.Properties {
 	return &p
 }
 
+// residentThreads is how many threads a multiprocessor is said to hold. Only blocks of 64 or fewer can fill it.
+const residentThreads = 31 * 64
+
+// ResidentBlocks implements [device.Device]. It makes small blocks fit best, so that the host splits all that it may.
+func (d *Device) ResidentBlocks(l *device.Launch) (int, error) {
+	return residentThreads / l.BlockThreads(), nil
+}
+
 // NewQueue implements [device.Device].
 func (d *Device) NewQueue() (device.Queue, error) {
 	return queue{Device: d, Refuser: device.Refuser{Err: errors.ErrUnsupported}}, nil
