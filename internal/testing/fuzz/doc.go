@@ -15,6 +15,7 @@
 //	formulacheck.go  runs those
 //
 //	grid.go          writes kernels for many threads, whose code relies on a launch's sizes and is bundled
+//	gridlaunch.go    draws their launches
 //	gridcheck.go     runs those
 //
 // All kinds share these:

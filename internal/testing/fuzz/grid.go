@@ -24,20 +24,23 @@ import (
 func clamp(i, n int) int { return min(max(i, 0), n-1) }
 `
 
+const gridParams = "w, h, r int, big int64, n fuzz.Narrow, a []int32, b []uint8, out []int32, total *int32"
+
 func writeGridKernel(out *strings.Builder, seed, _ int) (literal string) {
 	g := &gridGenerator{writer: writer{Rand: newRandom(seed, gridStream), out: out}}
-	g.axes = 1 + g.IntN(2)
+	g.axes = anyOf(g.Rand, []int{1, 1, 1, 2, 2, 3})
 	g.function(seed)
 
-	g.line("func kernel%d(t gpu.Thread, w, h, r int, big int64, a []int32, b []uint8, out []int32, total *int32) {", seed)
-	g.line("f%d(fuzz.PlaceOf(t), w, h, r, big, a, b, out, total)\n}", seed)
+	g.line("func kernel%d(t gpu.Thread, %s) {", seed, gridParams)
+	g.line("f%d(fuzz.PlaceOf(t), w, h, r, big, n, a, b, out, total)\n}", seed)
 	return fmt.Sprintf("{%d, %d, kernel%[1]d, f%[1]d}", seed, g.axes)
 }
 
 // gridGenerator writes what one thread of a grid does, in the manner of everyday kernels. No two threads race.
 //
-//	x, y       the thread's place in the grid
+//	x, y       the thread's place in the grid, whose planes lie below each other if it has three axes
 //	w, h, r    small sizes, and big a number of any size
+//	n          more numbers, of narrow types
 //	a, b       slices that are only read
 //	out[own]   the element that the thread writes; total is added to atomically
 //	sum, k     what it computes, and an index that it moves on
@@ -49,9 +52,12 @@ type gridGenerator struct {
 }
 
 func (g *gridGenerator) function(seed int) {
-	g.line("func f%d(p fuzz.Place, w, h, r int, big int64, a []int32, b []uint8, out []int32, total *int32) {", seed)
+	g.line("func f%d(p fuzz.Place, %s) {", seed, gridParams)
 	g.line("x, y, k, sum := p.Global.X, p.Global.Y, 0, int64(0)")
-	strides := g.axes == 1 && g.oneIn(5)
+	if g.axes == 3 {
+		g.line("y += p.Global.Z * p.Rows")
+	}
+	strides := g.axes == 1 && g.oneIn(2)
 	switch {
 	case strides:
 		g.line("for x := x; x < w; x += p.Columns {\nown := x")
@@ -74,7 +80,7 @@ func (g *gridGenerator) function(seed int) {
 }
 
 func (g *gridGenerator) statement(depth int) {
-	switch choice := g.IntN(20); {
+	switch choice := g.IntN(29); {
 	case choice < 3 && depth > 0:
 		g.line("if %s {", g.condition())
 		g.statement(depth - 1)
@@ -92,13 +98,42 @@ func (g *gridGenerator) statement(depth int) {
 	case choice == 9:
 		g.line("{\nrow := a[%s]", g.among("y*w:(y+1)*w", "x:x+r", "y*w:", ":w", "x*r:(x+1)*r"))
 		g.line("sum = sum*31 + int64(row[%s])\n}", g.index(1))
-	case choice == 10 && g.oneIn(2):
-		g.line(g.among("out[own] = int32(sum)", "gpu.AtomicAdd(total, int32(sum)+1)", "sum += int64(out[own])"))
-	case choice < 13:
+	case choice == 10:
+		g.line(g.among(effects...))
+	case choice < 14:
+		g.window()
+	case choice < 18:
+		g.parting()
+	case choice < 23:
 		g.line("sum = sum*31 + int64(%s)", g.number())
 	default:
 		g.line("sum = sum*31 + int64(%s[%s])", g.choose("a a b"), g.index(2))
 	}
+}
+
+// effects write memory, or read what the thread may have written.
+var effects = []string{
+	"out[own] = int32(sum)", "gpu.AtomicAdd(total, int32(sum)+1)", "gpu.AtomicAdd(total, 3)", "sum += int64(out[own])",
+}
+
+// window writes a loop of a few trips that only loads.
+func (g *gridGenerator) window() {
+	g.line("for %s {", g.among("d := -1; d <= 1; d++", "d := range 3", "d := 2; d >= 0; d--", "d := 0; d < 8; d += 2"))
+	index := g.among("x+d+1", "x+d+r", "clamp(x+d, w)", "clamp(y+d, h)*w+x", "(y+d+1)*w+x", "(x+d+w)%w", "d+1")
+	g.line("sum = sum*31 + int64(%s[%s])\n}", g.choose("a a b"), index)
+}
+
+// parting writes a branch on which the threads of a bundle disagree, with no loop in it.
+func (g *gridGenerator) parting() {
+	arm := func() string {
+		return g.among("k = 1", "k = r", "sum += int64(a[x])", "sum ^= int64(b[x+r])", "sum = sum*31 + int64(a[b[x]])",
+			g.among(effects...), g.among(effects...), g.among(effects...)+"\n"+g.jump())
+	}
+	g.line("if %s {\n%s", g.among("a[x] > 15", "b[x]&1 == 0", "(x+y)%3 == 0", "(x^y)&1 == 0", "x+y < r+2"), arm())
+	if g.oneIn(2) {
+		g.line("} else {\n%s", arm())
+	}
+	g.line("}")
 }
 
 func (g *gridGenerator) jump() string {
@@ -116,7 +151,7 @@ var loopHeads = []string{
 }
 
 func (g *gridGenerator) loop(depth int) {
-	bound := g.among("r", "r", "w", "h", "r + 1", "min(x, 5)", "int(b[x] & 3)", "(w - r)")
+	bound := g.among("r", "r", "w", "h", "r + 1", "min(x, 5)", "int(b[x] & 3)", "(w - r)", "int(n.I8)")
 	g.loops++
 	counter := fmt.Sprint("i", g.loops)
 	g.line("for %s {", strings.NewReplacer("I", counter, "N", bound).Replace(g.among(loopHeads...)))
@@ -133,14 +168,15 @@ func (g *gridGenerator) condition() string {
 	if g.oneIn(4) {
 		return g.among("sum&1 == 0", "sum > 100", "a[x] > 5", "x&1 == 0")
 	}
-	return fmt.Sprint(g.index(g.IntN(2)), " ", g.choose("< < <= > >= == !="), " ", g.among("w", "h", "w-1", "r", "0", "3", "y"))
+	return fmt.Sprint(g.index(g.IntN(2)), " ", g.choose("< < <= > >= == !="), " ", g.choose("w h w-1 r 0 3 y"))
 }
 
 // indexForms have A and B for smaller indices.
 var indexForms = []string{
 	"A + B", "A + 1", "A - 1", "A - B", "A*w + B", "y*w + x + A", "(y+A)*w + x", "2*A + 1", "A * r", "A + r",
 	"clamp(A-B, w)", "clamp(y+A-r, h)*w + clamp(x+B, w)", "min(A, B)", "max(A-1, 0)", "w - 1 - A",
-	"(A+1) % w", "(A-B+w) % w", "(y+A+h)%h*w + x", "A / max(r, 1)", "A % (r+1)", "A / w", "A % h", "A >> 1", "A & 7", "A << 2",
+	"(A+1) % w", "(A-B+w) % w", "(y+A+h)%h*w + x", "A / max(r, 1)", "A % (r+1)", "A / w", "A % h",
+	"A >> 1", "A & 7", "A << 2", "A + int(n.I8)", "A + int(n.U8)", "int(uint8(A) + n.U8)", "int(uint32(A) + n.U32)",
 	"int(int32(A) * int32(w))", "int(uint8(A + 250))", "int(uint32(A) % uint32(w))", "int(b[A]) & 15", "int(a[A])",
 }
 
@@ -149,8 +185,8 @@ func (g *gridGenerator) index(depth int) string {
 		if len(g.counters) > 0 && g.oneIn(2) {
 			return g.among(g.counters...)
 		}
-		if g.oneIn(12) {
-			return g.choose("p.Thread.X p.Thread.Y p.Block.X p.Block.Y p.Blocks.X p.Blocks.Y")
+		if g.oneIn(8) {
+			return g.place()
 		}
 		return g.choose("x x x x y y k r")
 	}
@@ -158,13 +194,23 @@ func (g *gridGenerator) index(depth int) string {
 	return "(" + parts.Replace(g.among(indexForms...)) + ")"
 }
 
+// place returns something that tells a thread how its grid is divided into blocks.
+func (g *gridGenerator) place() string {
+	return "p." + g.choose("Thread Block Threads Blocks") + "." + string("XYZ"[g.IntN(g.axes)])
+}
+
 // numberForms need more than 32 bits in some launches, or divide such numbers.
 var numberForms = []string{
 	"A", "A * int(big)", "A + int(big)", "(A + int(big)) / w", "(A * 0x1234567) % w", "A << 28", "A*A*A*A*A*A*A",
 	"uint32(sum) % uint32(w)", "uint32(sum) / uint32(big)", "uint64(sum) % uint64(big)", "uint64(sum) / uint64(h)",
 	"(sum & 0x7fffffff) / big", "(sum & 0x7fffffff) % big", "int32(sum) / int32(r)", "int(big) - A", "(A - r) >> 1",
+	"uint32(sum) / n.U32", "uint32(A) % n.U32", "int32(A) / n.I32", "A * int(n.I32)", "A * int(n.U32)", "A / int(n.I8)",
+	"uint64(sum) / uint64(n.U32)", "A % int(big)",
 }
 
 func (g *gridGenerator) number() string {
+	if g.oneIn(6) {
+		return g.place()
+	}
 	return strings.ReplaceAll(g.among(numberForms...), "A", g.index(1))
 }
