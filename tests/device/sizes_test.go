@@ -119,3 +119,68 @@ func TestBlocksThatWaitAreNotSplit(t *testing.T) {
 		t.Error("a counted loop with atomics keeps blocks from being split")
 	}
 }
+
+func shiftedSum(t gpu.Thread, n int, x, out []int32) {
+	if i := t.Global().X; i < n {
+		out[i] += x[i]
+		out[i] ^= x[i+1]
+	}
+}
+
+func TestBundlesPanicAsTheirThreadsWould(t *testing.T) {
+	launch := func(n, xs, outs int) sizedLaunch {
+		return func() (weft.Grid, []any) {
+			x := Fill(xs, func(i int) int32 { return int32(i * i) })
+			return weft.Over(n), []any{n, x, make([]int32, outs)}
+		}
+	}
+	compareCrowded(t, shiftedSum, launch(1301, 1302, 1301), launch(3, 4, 3), launch(1027, 1027, 1027))
+}
+
+func lookUp(t gpu.Thread, table, indices, out []int32) {
+	p := t.Global()
+	i := p.Y*t.GlobalDim().X + p.X
+	out[i] = table[indices[i]]
+}
+
+// The guard cannot speak for an index that is loaded, so this panic arises in the middle of a bundle.
+func TestPanicInASplitBlockNamesItsThread(t *testing.T) {
+	const columns, rows = 64, 40
+	badAt := func(bad int) sizedLaunch {
+		return func() (weft.Grid, []any) {
+			indices := Fill(columns*rows, func(i int) int32 { return int32(i % 3) })
+			if bad >= 0 {
+				indices[bad] = 3
+			}
+			return weft.Over(columns, rows), []any{[]int32{5, 6, 7}, indices, make([]int32, len(indices))}
+		}
+	}
+	compareCrowded(t, lookUp, badAt(-1), badAt(22*columns+37), badAt(columns*rows-1))
+}
+
+// cropping is too large to be passed in registers.
+type cropping struct {
+	Unused [40]int32
+	Top    int8
+	Left   uint16
+}
+
+func crop(t gpu.Thread, c cropping, rows int, from gpu.View2[int32], out []int32) {
+	rows-- // so that the argument is not what the index is tested against
+	if y := t.Global().X; y <= rows {
+		out[y] = from.At(y+int(c.Top), int(c.Left))
+	}
+}
+
+func TestGuardsReadStructsAndViews(t *testing.T) {
+	launch := func(top int8, left uint16, rows int) sizedLaunch {
+		return func() (weft.Grid, []any) {
+			from := gpu.NewView2(Fill(60, func(i int) int32 { return int32(i) }), 10, 6)
+			return weft.Over(rows), []any{cropping{Top: top, Left: left}, rows, from, make([]int32, 10)}
+		}
+	}
+	// A launch that fails gets code with the check, which would serve the next too. So each starts afresh.
+	for _, failing := range []sizedLaunch{launch(3, 5, 8), launch(-1, 0, 8), launch(0, 1<<15, 1)} {
+		compareCrowded(t, crop, launch(1, 2, 5), launch(2, 5, 8), failing)
+	}
+}
