@@ -32,6 +32,7 @@
 //
 //	kernel.go    what the compiler has found out about a kernel
 //	variant.go   what one variant of it assumes, and its code
+//	terms.go     how to launch one that relies on sizes, or bundles threads
 //	fingerprint.go  what the autotuner's choices know a kernel by
 //	options.go   the choices that change the code
 //	compiler.go  the compiler, as the host sees it
@@ -39,6 +40,9 @@
 //	input.go     CUDA C++ and other files to link
 //	hash.go      noticing that such files, or Go source, have changed
 //	basis.go     the source that a kernel is made from, across builds
+//
+// Package guard holds the test that a launch must pass to use a variant that relies on its sizes. Package interval
+// holds the arithmetic on bounds that the guard and the compiler share.
 //
 // # Imports
 //

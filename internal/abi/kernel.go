@@ -2,8 +2,8 @@ package abi
 
 import "go/token"
 
-// The types of this file and of variant.go and options.go are stored by "weft gen", as JSON. The names and meanings
-// of their fields are therefore fixed.
+// The types of this file and of variant.go, terms.go and options.go are stored by "weft gen", as JSON. The names and
+// meanings of their fields are therefore fixed.
 
 // Info is what holds for every variant of a kernel.
 type Info struct {

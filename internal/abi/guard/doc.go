@@ -12,6 +12,7 @@
 // compare those. The compiler claims only what holds for one sample launch, so it need not guess what is usual.
 //
 //	guard.go    a guard, and its test
+//	step.go     the steps, and what each computes
 //	extra.go    numbers that the host works out for a kernel
 //	builder.go  making one
 //

@@ -1,11 +1,6 @@
 package guard
 
-import (
-	"encoding/binary"
-	"math"
-
-	"github.com/weft-gpu/weft/internal/abi/interval"
-)
+import "github.com/weft-gpu/weft/internal/abi/interval"
 
 // Sizes is what a guard reads of a launch.
 type Sizes struct {
@@ -18,53 +13,6 @@ type Guard struct {
 	Steps  []Step  `json:",omitempty"`
 	Claims []Claim `json:",omitempty"`
 	Extras []Extra `json:",omitempty"` // which the kernel takes after its own parameters
-}
-
-// Ref is the number of a step, and stands for its result.
-type Ref int32
-
-// Step computes an interval, from those of earlier steps. If one of them is empty, the code that the step describes
-// does not run in this launch, and its own is empty too.
-type Step struct {
-	Op    interval.Op // one of that package, or of those below
-	A     Ref         `json:",omitempty"`
-	B     Ref         `json:",omitempty"`
-	C     Ref         `json:",omitempty"`
-	Width int64       `json:",omitempty"` // in bits
-	At    int64       `json:",omitempty"`
-
-	Bounds interval.Interval `json:",omitzero"`
-}
-
-// The steps that are not arithmetic.
-const (
-	constant interval.Op = "const" // Bounds
-	argument interval.Op = "arg"   // the integer of Width bits at the offset At in the frame
-	isSet    interval.Op = "set"   // 1 if the pointer at the offset At in the frame is not nil, and else 0
-	blocks   interval.Op = "grid"  // the blocks along the axis At
-
-	meet  interval.Op = "meet"  // what lies in A and in B
-	join  interval.Op = "join"  // what lies in either, so one may be empty
-	upTo  interval.Op = "up-to" // all that is at most some number of A
-	from  interval.Op = "from"  // all that is at least some number of A
-	fit   interval.Op = "fit"   // A if it lies within Bounds, and else Bounds
-	given interval.Op = "given" // A if no number of B is greater than any of C, and else all numbers
-
-	// What lies in A and differs from B by a multiple of C, if each of those two holds one number, and else A.
-	inSteps interval.Op = "in-steps"
-)
-
-// operands returns the earlier steps that s uses.
-func (s *Step) operands() []*Ref {
-	switch s.Op {
-	case constant, argument, isSet, blocks:
-		return nil
-	case upTo, from, fit:
-		return []*Ref{&s.A}
-	case given, inSteps:
-		return []*Ref{&s.A, &s.B, &s.C}
-	}
-	return []*Ref{&s.A, &s.B}
 }
 
 // Claim says that no number of one step's interval is greater than any of another's.
@@ -107,79 +55,4 @@ func (g *Guard) Inputs() []Step {
 		}
 	}
 	return inputs
-}
-
-// Read returns the number that one of [Guard.Inputs] finds in a launch.
-func (s *Step) Read(sizes *Sizes) int64 {
-	if s.Op == blocks {
-		return int64(sizes.Grid[s.At])
-	}
-	bytes := sizes.Frame[s.At:]
-	if s.Op == isSet {
-		return int64(min(binary.NativeEndian.Uint64(bytes), 1))
-	}
-	switch s.Width {
-	case 8:
-		return int64(int8(bytes[0]))
-	case 16:
-		return int64(int16(binary.NativeEndian.Uint16(bytes)))
-	case 32:
-		return int64(int32(binary.NativeEndian.Uint32(bytes)))
-	}
-	return int64(binary.NativeEndian.Uint64(bytes))
-}
-
-func (s *Step) evaluate(sizes *Sizes, earlier []interval.Interval) interval.Interval {
-	switch s.Op {
-	case constant:
-		return s.Bounds
-	case argument, isSet, blocks:
-		return interval.Only(s.Read(sizes))
-	}
-
-	a := earlier[s.A]
-	if s.Op == join {
-		return a.Join(earlier[s.B]) // which is the other, if one is [interval.None]
-	}
-	if a.IsEmpty() {
-		return interval.None
-	}
-	switch s.Op {
-	case upTo:
-		return interval.Between(math.MinInt64, a.Hi)
-	case from:
-		return interval.Between(a.Lo, math.MaxInt64)
-	case fit:
-		if a.Within(s.Bounds) {
-			return a
-		}
-		return s.Bounds
-	case given:
-		if (Claim{Low: s.B, High: s.C}).holds(earlier) {
-			return a
-		}
-		return interval.All
-	case inSteps:
-		return roundInwards(a, earlier[s.B], earlier[s.C])
-	}
-
-	b := earlier[s.B]
-	switch {
-	case b.IsEmpty(), s.Op == meet && a.Meet(b).IsEmpty():
-		return interval.None
-	case s.Op == meet:
-		return a.Meet(b)
-	}
-	return interval.Apply(s.Op, s.Width, a, b)
-}
-
-// roundInwards moves each end of a to the nearest number within it that differs from start by a multiple of step.
-func roundInwards(a, start, step interval.Interval) interval.Interval {
-	room := interval.Signed(62) // so that nothing below wraps
-	if !start.IsSingle() || !step.IsSingle() || step.Lo == 0 || !a.Join(start).Join(step).Within(room) {
-		return a
-	}
-	stride := max(step.Lo, -step.Lo)
-	past := func(n int64) int64 { return (n%stride + stride) % stride }
-	return interval.Between(a.Lo+past(start.Lo-a.Lo), a.Hi-past(a.Hi-start.Lo))
 }

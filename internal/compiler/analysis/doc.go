@@ -7,18 +7,27 @@
 //	interval.go, ranges.go,   bounds on integers, from their definitions, from the launch,
 //	launch.go, assume.go      and from the tests that have been passed
 //	order.go                  whether one integer is below another, if neither is constant
-//	spans.go, counters.go,    bounds that follow from the sizes of one launch,
-//	difference.go, premises.go  and the claims that relying on them adds to a variant's guard
 //	pointsto.go               where pointers may point
 //
-// On these rest the reasons to refuse a kernel that lowering has accepted, and what the host is told of it:
+// These serve a variant that is made for the sizes of one launch:
 //
-//	depth.go    calls or loops nest too deeply
-//	escape.go   a variable would need a heap
-//	append.go   an append may have to grow its slice
-//	facts.go    which arguments the kernel writes, and what else a launch must know
-//	autotune.go whether it may run in other blocks, and on copies of its arguments
-//	checks.go   which run-time checks remain
+//	spans.go       bounds that follow from those sizes
+//	counters.go    those of what a loop carries
+//	difference.go  and of the difference of two values that rise together
+//	premises.go    the claims that relying on them adds to the variant's guard
+//	divergence.go  where threads that run side by side agree
+//	parting.go     where they part, and meet again
+//	spread.go      how far apart the accesses of a warp's threads lie
+//
+// On the first group rest the reasons to refuse a kernel that lowering has accepted, and what the host is told of it:
+//
+//	depth.go        calls or loops nest too deeply
+//	escape.go       a variable would need a heap
+//	append.go       an append may have to grow its slice
+//	facts.go        which arguments the kernel writes, and what else a launch must know
+//	independent.go  whether its threads may be bundled, and its blocks split
+//	autotune.go     whether it may run in other blocks, and on copies of its arguments
+//	checks.go       which run-time checks remain
 //
 // It may import ir and abi.
 package analysis
