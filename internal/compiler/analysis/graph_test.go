@@ -64,7 +64,7 @@ func (g graph) returnAll() {
 func (g graph) statement(depth int) {
 	i := g.random.IntN(len(g.variables))
 	variable, t := g.variables[i], g.types[i]
-	switch choice := g.random.IntN(8); {
+	switch choice := g.random.IntN(9); {
 	case choice == 0:
 		g.Check(g.condition(), &ir.Message{})
 	case choice == 1:
@@ -73,6 +73,8 @@ func (g graph) statement(depth int) {
 		g.When(g.condition(), func() { g.statement(depth - 1) })
 	case choice == 3 && depth > 0:
 		g.rangeLoop(variable, t, depth)
+	case choice == 4 && depth > 0:
+		g.countingLoop(variable, t, depth)
 	default:
 		g.Store(variable, g.expression(t, g.random.IntN(3)))
 	}
@@ -94,6 +96,28 @@ func (g graph) rangeLoop(counter *ir.Value, t ir.Type, depth int) {
 	next := g.Binary(ir.OpAdd, g.Load(t, counter), g.Const(t, 1))
 	g.Store(counter, next)
 	g.Branch(g.Binary(ir.OpSLt, next, end), body, done)
+	g.Block = done
+}
+
+// countingLoop builds a loop that tests first, in any way, and moves its counter up or down by any step.
+func (g graph) countingLoop(counter *ir.Value, t ir.Type, depth int) {
+	end, step := g.operand(t), anyOf(g.random, g.Const(t, 1), g.Const(t, 1), g.Const(t, 3), g.operand(t))
+	header, body, done := g.NewBlock(), g.NewBlock(), g.NewBlock()
+	g.Store(counter, g.operand(t))
+	g.Jump(header)
+
+	g.Block = header
+	move := anyOf(g.random, ir.OpAdd, ir.OpSub)
+	low, high := g.Binary(ir.OpAdd, g.Load(t, counter), g.Const(t, anyOf[int64](g.random, 0, 0, 2, -1))), end
+	if move == ir.OpSub {
+		low, high = high, low
+	}
+	g.Branch(g.Binary(anyOf(g.random, ir.OpSLt, ir.OpSLe, ir.OpULt, ir.OpULe, ir.OpNe), low, high), body, done)
+
+	g.Block = body
+	g.statement(depth - 1)
+	g.Store(counter, g.Binary(move, g.Load(t, counter), step))
+	g.Jump(header)
 	g.Block = done
 }
 

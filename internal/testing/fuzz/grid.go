@@ -80,7 +80,7 @@ func (g *gridGenerator) function(seed int) {
 }
 
 func (g *gridGenerator) statement(depth int) {
-	switch choice := g.IntN(29); {
+	switch choice := g.IntN(33); {
 	case choice < 3 && depth > 0:
 		g.line("if %s {", g.condition())
 		g.statement(depth - 1)
@@ -104,7 +104,11 @@ func (g *gridGenerator) statement(depth int) {
 		g.window()
 	case choice < 18:
 		g.parting()
-	case choice < 23:
+	case choice < 21:
+		g.search()
+	case choice == 21: // only some threads may fail, and after a write that must not be made twice
+		g.line("%s\nsum += 1000 / int64(a[x])", g.among("out[own]++", "gpu.AtomicAdd(total, 1)"))
+	case choice < 27:
 		g.line("sum = sum*31 + int64(%s)", g.number())
 	default:
 		g.line("sum = sum*31 + int64(%s[%s])", g.choose("a a b"), g.index(2))
@@ -123,13 +127,22 @@ func (g *gridGenerator) window() {
 	g.line("sum = sum*31 + int64(%s[%s])\n}", g.choose("a a b"), index)
 }
 
-// parting writes a branch on which the threads of a bundle disagree, with no loop in it.
+// search writes a loop whose counter is an index afterwards, when it may be past its end.
+func (g *gridGenerator) search() {
+	head := g.among("k = 0; k < r; k++", "k = 0; k <= r; k++", "k = 0; k <= w; k += 2", "k = 1; k < w; k += 4",
+		"k = w + 3; k >= w; k--", "k = r; k > 0; k--")
+	g.line("for %s {\n%s\n}", head, g.among("sum += int64(k)", "sum ^= int64(b[k])", "if b[k] == 7 {\nbreak\n}"))
+	g.line("sum = sum*31 + int64(a[%s])", g.among("k", "k+x", "k*w+x"))
+}
+
+// parting writes a branch on which the threads of a bundle may disagree, with no loop in it.
 func (g *gridGenerator) parting() {
 	arm := func() string {
 		return g.among("k = 1", "k = r", "sum += int64(a[x])", "sum ^= int64(b[x+r])", "sum = sum*31 + int64(a[b[x]])",
 			g.among(effects...), g.among(effects...), g.among(effects...)+"\n"+g.jump())
 	}
-	g.line("if %s {\n%s", g.among("a[x] > 15", "b[x]&1 == 0", "(x+y)%3 == 0", "(x^y)&1 == 0", "x+y < r+2"), arm())
+	cond := g.among("a[x] > 15", "b[x]&1 == 0", "(x+y)%3 == 0", "(x^y)&1 == 0", "x+y < r+2", "x+y == r", "x+y != w/2")
+	g.line("if %s {\n%s", cond, arm())
 	if g.oneIn(2) {
 		g.line("} else {\n%s", arm())
 	}
