@@ -100,9 +100,19 @@ func waitForRowAbove(t gpu.Thread, flags []int32) {
 	gpu.AtomicStore(&flags[p.Y*width+p.X], 1)
 }
 
-func countRows(t gpu.Thread, counts []int32) {
-	for i := range t.Global().Y {
-		gpu.AtomicAdd(&counts[i], 1)
+func waitAWhile(t gpu.Thread, flags []int32) {
+	y := t.Global().Y
+	for range 1000 {
+		if y%8 == 0 || gpu.AtomicLoad(&flags[y-1]) != 0 {
+			break
+		}
+	}
+	gpu.AtomicStore(&flags[y], 1)
+}
+
+func countEdges(t gpu.Thread, graph []int32) {
+	for i := 0; i < int(graph[t.Global().Y]); i++ {
+		gpu.AtomicAdd(&graph[100+i], 1)
 	}
 }
 
@@ -112,11 +122,11 @@ func TestBlocksThatWaitAreNotSplit(t *testing.T) {
 		code := crowdedCode(t, fn, weft.Blocks(1, 1).Threads(32, 8), make([]int32, 256))
 		return strings.Contains(Must(code.LLVM())(t), "sreg.ntid.y")
 	}
-	if isSplit(waitForRowAbove) {
+	if isSplit(waitForRowAbove) || isSplit(waitAWhile) {
 		t.Error("the code lets the host split blocks whose threads wait for each other")
 	}
-	if !isSplit(countRows) {
-		t.Error("a counted loop with atomics keeps blocks from being split")
+	if !isSplit(countEdges) {
+		t.Error("a loop that only adds to counts keeps blocks from being split")
 	}
 }
 

@@ -33,11 +33,18 @@ func knowsOtherThreads(v *ir.Value) bool {
 // mayWait reports whether a loop of f may go on until another thread has done something. That ends if the other is in
 // the same block, as a block's threads all run at once. In another block, it may not start until this one has ended.
 func mayWait(f *ir.Func) bool {
-	if !f.Contains((*ir.Value).Cooperates) {
+	readsOthers := map[*ir.Value]bool{} // the atomics whose result is used
+	for v := range f.Operands {
+		if v.Op == ir.OpAtomic {
+			readsOthers[v] = true
+		}
+	}
+	if len(readsOthers) == 0 {
 		return false
 	}
-	dom := f.Dominators()
-	return slices.ContainsFunc(Loops(f, dom), func(l *Loop) bool {
-		return l.Contains((*ir.Value).Cooperates) && !l.IsCounted(dom)
+	isRead := func(v *ir.Value) bool { return readsOthers[v] }
+	return slices.ContainsFunc(Loops(f, f.Dominators()), func(l *Loop) bool {
+		mayEndByMemory := func(b *ir.Block) bool { return l.Leaves(b) && !dependsOnlyOnCounters(l, b.Args[0]) }
+		return l.Contains(isRead) && slices.ContainsFunc(l.Blocks, mayEndByMemory)
 	})
 }
