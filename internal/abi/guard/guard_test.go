@@ -46,7 +46,8 @@ func TestGuardPassesJustTheLaunchesInRange(t *testing.T) {
 				}
 				extras, holds := stored.Test(sizesOf(blocks, n, length, 0))
 				if holds != want || holds && !slices.Equal(extras, []uint64{uint64(n)}) {
-					t.Fatalf("%d blocks, n = %d and a length of %d give %t and %v, want %t", blocks, n, length, holds, extras, want)
+					t.Fatalf("%d blocks, n = %d and a length of %d give %t and %v, want %t",
+						blocks, n, length, holds, extras, want)
 				}
 			}
 		}

@@ -55,7 +55,8 @@ func compute(op Op, width, x, y int64) (z int64, isDefined bool) {
 
 func wantWithin(t *testing.T, op Op, width int64, a, b, bounds Interval, x, y int64) {
 	if z, isDefined := compute(op, width, x, y); isDefined && (z < bounds.Lo || z > bounds.Hi) {
-		t.Fatalf("%s of %v and %v in %d bits is said to lie in %v, but %d and %d give %d", op, a, b, width, bounds, x, y, z)
+		t.Fatalf("%s of %v and %v in %d bits is said to lie in %v, but %d and %d give %d",
+			op, a, b, width, bounds, x, y, z)
 	}
 }
 

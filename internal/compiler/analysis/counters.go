@@ -202,16 +202,16 @@ func (s *spans) untilTest(c counter, test comparison) (span, trips guard.Ref, ok
 	// That holds as long as nothing wraps. An unsigned order is the signed one if neither side is negative.
 	room := Between(c.phi.Type.MinInt()+1, c.phi.Type.MaxInt()-1)
 	allTested := s.Apply(interval.Add, 64, span, offset)
-	needs = append(needs, s.Builder.Within(s.Apply(interval.Add, 64, span, c.step), room)...)
-	needs = append(needs, s.Builder.Within(allTested, room)...)
+	needs = append(needs, s.Within(s.Apply(interval.Add, 64, span, c.step), room)...)
+	needs = append(needs, s.Within(allTested, room)...)
 	if test.op.IsUnsignedOrder() {
-		needs = append(needs, s.Builder.Within(s.Join(allTested, s.span(end)), NotNegative)...)
+		needs = append(needs, s.Within(s.Join(allTested, s.span(end)), NotNegative)...)
 	}
 	for _, need := range needs {
 		span = s.Given(span, need)
 	}
 	if s.Sample(first).IsSingle() && s.Sample(c.step).IsSingle() && c.step != towardsEnd {
-		neverWraps := s.Builder.Within(span, room)
+		neverWraps := s.Within(span, room)
 		s.strides[c.phi] = stride{start: s.Given(s.Given(first, neverWraps[0]), neverWraps[1]), step: c.step}
 	}
 	return span, s.tripsWithin(span, s.Apply(interval.Mul, 64, c.step, towardsEnd)), true

@@ -27,7 +27,7 @@ func (s *spans) claimsWithin(v *ir.Value, within Interval) []guard.Claim {
 	if s.Of(v).Hi <= within.Hi {
 		within.Hi = interval.All.Hi
 	}
-	return s.Builder.Within(s.span(v), within)
+	return s.Within(s.span(v), within)
 }
 
 // Holds reports whether the boolean cond can be relied on to have the given value.
@@ -56,7 +56,7 @@ func (s *spans) claimsFor(cond *ir.Value, value bool, depth int) (claims []guard
 		return s.claimsForComparison(test.op, test.x, test.y)
 	case cond.Op == ir.OpNe && value && cond.Args[1].Is(0) && cond.Args[0].Type == ir.Ptr:
 		if offset, isArgument := s.placeInFrame(cond.Args[0]); isArgument {
-			claims = s.Builder.Within(s.IsSet(offset), Between(1, 1))
+			claims = s.Within(s.IsSet(offset), Between(1, 1))
 			return claims, s.CanClaim(claims...)
 		}
 	case depth == 0:
@@ -102,7 +102,7 @@ func (s *spans) claimsForOrder(op ir.Op, x, y *ir.Value) (claims []guard.Claim, 
 	if difference, cancels := s.difference(y, x); cancels {
 		half := Between(x.Type.MinInt()/2, x.Type.MaxInt()/2) // so that the difference has not wrapped
 		claims = append(s.claimsWithin(x, half), s.claimsWithin(y, half)...)
-		claims = append(claims, s.Builder.Within(difference, Between(gap, x.Type.MaxInt()))...)
+		claims = append(claims, s.Within(difference, Between(gap, x.Type.MaxInt()))...)
 		if s.CanClaim(claims...) {
 			return claims, true
 		}

@@ -18,7 +18,10 @@ import (
 // F is the entry of a crowded variant, and its panics have been expanded. It is left alone if it has been bundled.
 func FreeBlockSize(f *ir.Func) {
 	b := &bundling{f: f, axis: abi.BundleAxis(f.Kernel.GridAxes), areNeighbours: true}
-	if f.Kernel.Bundle.Threads > 0 || f.Contains((*ir.Value).IsCall) || !f.Contains(b.isIndex) || !f.HasRoomForExtras(1) {
+	if f.Kernel.Bundle.Threads > 0 || f.Contains((*ir.Value).IsCall) {
+		return
+	}
+	if !f.Contains(b.isIndex) || !f.HasRoomForExtras(1) {
 		return
 	}
 	f.Kernel.Bundle = abi.Bundle{Axis: b.axis, Threads: 1, MaySplit: true}

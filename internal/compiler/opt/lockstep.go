@@ -130,11 +130,11 @@ func (c *lockstep) copyValue(at *ir.Builder, v *ir.Value, thread int) *ir.Value 
 
 // copyExit ends a block's copy. An edge is taken if all the threads would take it.
 func (c *lockstep) copyExit(at *ir.Builder, b *ir.Block) {
-	switch {
-	case b.Exit == ir.Return:
+	switch b.Exit {
+	case ir.Return:
 		c.follow(at, b, nil)
 		return
-	case b.Exit == ir.Jump:
+	case ir.Jump:
 		c.follow(at, b, b.Succs[0])
 		return
 	}

@@ -1,7 +1,7 @@
 // Package fuzz compares the compiler with the Go compiler on random functions.
 //
-// [Source], [FormulaSource] and [GridSource] write the text of a program. A test builds and runs it, and its main function
-// calls back into this package, to run each function on the host and on a device. There are three kinds of program:
+// [Source], [FormulaSource] and [GridSource] write the text of a program. A test builds and runs it, and its main
+// function calls back into this package, to run each function on the host and on a device. There are three kinds:
 //
 //	function.go      writes functions with loops, structs, slices and panics,
 //	statement.go     their statements

@@ -160,7 +160,8 @@ func (g *gridGenerator) jump() string {
 var loopHeads = []string{
 	"I := range N", "I := range N", "I := 0; I < N; I++", "I := 0; I <= N; I += 2", "I := 0; I < N; I += 4",
 	"I := N; I > 0; I--", "I := N - 1; I >= 0; I -= 3", "I := -1; I <= 1; I++", "I := -r; I <= r; I++", "I := range 3",
-	"I := x & 3; I < N; I += 4", "I := 0; I != max(N, 0); I++", "I := 1; I < N; I += max(r, 1)", "I := N; I > 0; I /= 2",
+	"I := x & 3; I < N; I += 4", "I := 0; I != max(N, 0); I++",
+	"I := 1; I < N; I += max(r, 1)", "I := N; I > 0; I /= 2",
 }
 
 func (g *gridGenerator) loop(depth int) {
