@@ -16,6 +16,7 @@
 //	formulacheck.go  runs those
 //
 //	grid.go          writes kernels for many threads, whose code relies on a launch's sizes and is bundled
+//	gridlaunch.go    draws their launches
 //	gridcheck.go     runs those
 //
 //	shared.go        writes kernels that fill shared memory, or fail to, before they read it
