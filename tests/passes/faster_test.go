@@ -41,7 +41,7 @@ var fasterCases = []passCase{{
 	kernel: foldEighty, holds: lacks(ptx, `\.local`),
 }, {
 	pass: "unroll-short-loops", claim: "no check stands between the loads of a few trips",
-	kernel: pickSquares, holds: lacks(checks, "on each trip"),
+	kernel: pickSquares, holds: lacks(checks, "on each trip|for several trips"),
 }, {
 	pass: "unroll-short-loops", claim: "nor between those of a small window",
 	kernel: sumOfWindow, holds: loadsTogether(9),
@@ -57,7 +57,7 @@ var fasterCases = []passCase{{
 	kernel: sumUpToStoredLimit, holds: loadsTogether(4),
 }, {
 	pass: "version-loops", claim: "the check of a gather waits until the end",
-	kernel: lookUp, holds: lacks(checks, "on each trip of a loop\n"),
+	kernel: lookUp, holds: lacks(checks, "on each trip of a loop\n|for several trips"),
 }, {
 	pass: "version-loops", claim: "an address is stepped and not multiplied",
 	kernel: sumEveryThird, holds: loadsTogether(4, "mul.", "mad."),

@@ -14,6 +14,12 @@ var launchCases = []passCase{{
 	pass: "rely-on-sizes", claim: "a check that depends only on sizes is left to the host",
 	kernel: addEveryNth, holds: lacks(launchedChecks, "index out of range"),
 }, {
+	pass: "rely-on-sizes", claim: "so is one that follows from several divisions",
+	kernel: readByPlace, holds: lacks(launchedChecks, "index out of range|divide by zero"),
+}, {
+	pass: "rely-on-sizes", claim: "and one that follows from a multiple of an argument",
+	kernel: readUpperOfPair, holds: lacks(launchedChecks, "index out of range"),
+}, {
 	pass: "drop-single-strides", claim: "a stride that the grid covers is no loop",
 	kernel: strideOnce, holds: noneInLoops(launchedPTX, `atom\.|red\.`),
 }, {
@@ -59,6 +65,18 @@ func crowdedPTX(t *testing.T, c passCase) string { return Must(launched(t, c, tr
 func addEveryNth(t gpu.Thread, n int, x, y []int32) {
 	i := t.Global().X
 	y[i] += x[i*n]
+}
+
+func readByPlace(t gpu.Thread, n int, x, y []int32) {
+	i, width := int32(t.Global().X), int32(len(y)-250)
+	height := width / int32(n-1)
+	y[i] = x[(i/width/height*height+i/width%height)*width+i%width]
+}
+
+// The last thread reads x[1023].
+func readUpperOfPair(t gpu.Thread, n int, x, y []int32) {
+	i, half := t.Global().X, n+1
+	y[i] = x[(i-i%half)*4+i%half+3*half]
 }
 
 func strideOnce(t gpu.Thread, _ int, x, y []int32) {

@@ -51,6 +51,11 @@ var needNoCheck = map[string]any{
 			x[i] += x[i-1]
 		}
 	},
+	"the upper one of a pair": func(t gpu.Thread, x *[64]int32) {
+		lane := t.Lane()
+		within := lane & 7
+		x[(lane-within)*2+within+8]++
+	},
 	"a triangle": func(_ gpu.Thread, x []int32) {
 		for i := range x {
 			for j := range i {

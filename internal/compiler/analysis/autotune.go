@@ -25,7 +25,7 @@ func ignoresBlocks(f *ir.Func) bool {
 			return false
 		}
 	}
-	return true
+	return !mayWait(f)
 }
 
 // showsBlocks reports whether v is a register, the index of a block's first thread, or the address of shared memory.

@@ -259,10 +259,40 @@ func (r *Ranges) compute(v *ir.Value) Interval {
 	case v.Op == ir.OpIntrinsic && v.Intrinsic().Greatest > 0:
 		return Between(0, v.Intrinsic().Greatest)
 	case v.Op == ir.OpSelect:
+		if chosen := r.choiceOf(v); chosen != nil {
+			return r.Of(chosen)
+		}
 		cond := v.Args[0]
 		return r.under(cond, true, v.Args[1]).Join(r.under(cond, false, v.Args[2]))
 	}
 	return Whole(v.Type)
+}
+
+// choiceOf returns the operand that a select is sure to give, or nil.
+func (r *Ranges) choiceOf(v *ir.Value) *ir.Value {
+	switch cond := r.Decide(v.Args[0].Current()); {
+	case cond.Is(1):
+		return v.Args[1]
+	case cond.Is(0):
+		return v.Args[2]
+	}
+	return nil
+}
+
+// roundedDown reports whether v is x - x%n for an x that is not negative. That is a multiple of n, from 0 up to x.
+func (r *Ranges) roundedDown(v *ir.Value) (x, n *ir.Value, ok bool) {
+	if v.Op != ir.OpSub {
+		return nil, nil, false
+	}
+	x, rest := v.Args[0], v.Args[1]
+	if !rest.Op.IsIntBinary() || rest.Args[0] != x || r.Of(x).Lo < 0 {
+		return nil, nil, false
+	}
+	n = rest.Args[1]
+	if rest.Op == ir.OpAnd && n.IsConst() && 0 <= n.Bits && n.Bits < v.Type.MaxInt() && n.Bits&(n.Bits+1) == 0 {
+		return x, r.f.Const(n.Type, n.Bits+1), true
+	}
+	return x, n, (rest.Op == ir.OpSRem || rest.Op == ir.OpURem) && r.Of(n).Lo >= 0
 }
 
 func (r *Ranges) computeBinary(v *ir.Value) Interval {
@@ -270,6 +300,13 @@ func (r *Ranges) computeBinary(v *ir.Value) Interval {
 	bounds := interval.Apply(intervalOp(v.Op), v.Type.Bits(), r.Of(x), r.Of(y))
 	if v.Op == ir.OpSub && bounds.Lo < 0 && r.Of(y).Lo >= 0 && r.atMost(y, x, 0) { // the length of s[y:x]
 		bounds = bounds.Meet(NotNegative)
+	}
+	if x, n, ok := r.roundedDown(v); ok {
+		most := r.Of(x).Hi
+		if n.IsConst() && n.Bits > 0 {
+			most -= most % n.Bits
+		}
+		bounds = bounds.Meet(Between(0, most))
 	}
 	if v.Op == ir.OpMul && r.kernel.SmallGrid && spansGrid(x, y) {
 		bounds = bounds.Meet(Between(0, abi.SmallGridThreads))

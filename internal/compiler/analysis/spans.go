@@ -120,9 +120,15 @@ func (s *spans) byDefinition(v *ir.Value, earlier guard.Ref) guard.Ref {
 				span = s.Meet(span, s.Fit(difference, Whole(v.Type)))
 			}
 		}
+		if x, n, ok := s.roundedDown(v); ok {
+			zero := s.Number(0)
+			span = s.Meet(span, s.InSteps(s.Join(zero, s.span(x)), zero, s.span(n)))
+		}
 	case v.Op.IsConversion() && v.Args[0].Type.IsInt():
 		span = s.converted(v)
 		implied = s.computeConversion(v)
+	case v.Op == ir.OpSelect && s.choiceOf(v) != nil:
+		span = s.span(s.choiceOf(v))
 	case v.Op == ir.OpSelect:
 		span = s.Join(s.spanUnder(v.Args[0], true, v.Args[1]), s.spanUnder(v.Args[0], false, v.Args[2]))
 	case v.Op == ir.OpSpecial && v.Special().Register == ir.GridDim:

@@ -39,10 +39,22 @@ func (b *bundling) bestSize() int {
 		return 1
 	}
 	threads, registers := largestBundle, b.mostRegisters()
-	for threads > 1 && (threads*work > maxBundledWork || threads*registers > maxBundledRegisters) {
+	for threads > 1 && (threads*work > maxBundledWork || threads*registers > b.registerLimit()) {
 		threads /= 2
 	}
 	return threads
+}
+
+// registerLimit leaves a quarter of what a thread may have for the values that are not its own. Beyond that, the
+// assembler would spill.
+func (b *bundling) registerLimit() int {
+	const registersOfBlock = 64 << 10
+	k := b.f.Kernel
+	allowed := registersOfBlock / (k.Block[0] * k.Block[1] * k.Block[2] * max(k.MinBlocks, 1))
+	if k.MaxRegisters > 0 {
+		allowed = min(allowed, k.MaxRegisters)
+	}
+	return min(maxBundledRegisters, allowed*3/4)
 }
 
 // workOf estimates the machine instructions of v.

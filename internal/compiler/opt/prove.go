@@ -34,6 +34,13 @@ func proveBy(ranges *analysis.Ranges, f *ir.Func) {
 			decided[b] = true
 		}
 	}
+	// Go's division has a case of its own for -1, which hardly any launch needs.
+	isDivisor := map[*ir.Value]bool{}
+	for v := range f.Values {
+		if isCheck(v) && v.Args[0].Op == ir.OpNe {
+			isDivisor[v.Args[0].Args[0]] = true
+		}
+	}
 	ranges.Walk(func(at *ir.Builder, v *ir.Value) {
 		at.Append(v)
 		switch {
@@ -41,6 +48,8 @@ func proveBy(ranges *analysis.Ranges, f *ir.Func) {
 			if ranges.Holds(v.Args[0], true) {
 				v.Remove()
 			}
+		case v.Op == ir.OpEq && isDivisor[v.Args[0]] && v.Args[1].Is(-1) && ranges.Holds(v, false):
+			v.ReplaceWith(f.Bool(false))
 		case v.Op.IsIntCompare():
 			v.ReplaceWith(ranges.Decide(v))
 		case v.Op == ir.OpSelect && ranges.Decide(v.Args[0]).Is(1):

@@ -47,6 +47,9 @@ type record struct {
 	array   [3]int32
 }
 
+// order holds indices that mostly fit the slices, once they are divided by 4.
+var order = [24]uint8{7, 52, 13, 90, 0, 41, 66, 13, 28, 99, 5, 75, 34, 120, 19, 83, 2, 57, 140, 46, 11, 250, 63, 24}
+
 func (r *record) mix(n int8) { r.int8, r.array[n&1] = r.int8*n+1, int32(r.uint16) }
 
 //weft:noinline

@@ -80,7 +80,7 @@ func (g *gridGenerator) function(seed int) {
 }
 
 func (g *gridGenerator) statement(depth int) {
-	switch choice := g.IntN(33); {
+	switch choice := g.IntN(37); {
 	case choice < 3 && depth > 0:
 		g.line("if %s {", g.condition())
 		g.statement(depth - 1)
@@ -108,6 +108,8 @@ func (g *gridGenerator) statement(depth int) {
 		g.search()
 	case choice == 21: // only some threads may fail, and after a write that must not be made twice
 		g.line("%s\nsum += 1000 / int64(a[x])", g.among("out[own]++", "gpu.AtomicAdd(total, 1)"))
+	case choice > 32:
+		g.gather()
 	case choice < 27:
 		g.line("sum = sum*31 + int64(%s)", g.number())
 	default:
@@ -133,6 +135,19 @@ func (g *gridGenerator) search() {
 		"k = w + 3; k >= w; k--", "k = r; k > 0; k--")
 	g.line("for %s {\n%s\n}", head, g.among("sum += int64(k)", "sum ^= int64(b[k])", "if b[k] == 7 {\nbreak\n}"))
 	g.line("sum = sum*31 + int64(a[%s])", g.among("k", "k+x", "k*w+x"))
+}
+
+// gather writes a loop that writes, and takes its indices from memory.
+func (g *gridGenerator) gather() {
+	g.line("for %s {", g.among("d := range w", "d := range 2 * r", "d := r; d < h+4; d++", "d := w; d > 0; d -= 2",
+		"d := range b[x]&15", "d := range a[x:x+r+3]", "d := range 12"))
+	index := g.among("b[d]", "b[x+int(d)]", "a[x+int(d)]", "a[a[d]]", "int(b[d])+x", "int(a[d])*w", "a[int(d)*r]-1")
+	if g.oneIn(3) {
+		g.line("%s", g.among(effects...))
+	}
+	g.line("sum = sum*31 + int64(%s[%s])", g.choose("a b"), index)
+	g.line(g.among("%s", "%s", "if sum&1 == 0 {\n%s\n}"), g.among(effects[:3]...))
+	g.line("}")
 }
 
 // parting writes a branch on which the threads of a bundle may disagree, with no loop in it.
