@@ -29,7 +29,7 @@ func (b *Builder) Fold(v *Value) *Value {
 	case v.Op.IsConversion():
 		return b.foldConversion(v, v.Args[0])
 	case v.Op == OpSelect:
-		return foldSelect(v.Args[0], v.Args[1], v.Args[2])
+		return b.foldSelect(v.Args[0], v.Args[1], v.Args[2])
 	case v.Op == OpOffset:
 		return b.foldOffset(v)
 	case v.Op == OpLoad:
@@ -199,7 +199,7 @@ func (b *Builder) foldConversion(v, x *Value) *Value {
 	return nil
 }
 
-func foldSelect(cond, x, y *Value) *Value {
+func (b *Builder) foldSelect(cond, x, y *Value) *Value {
 	switch {
 	case cond.Is(1), x == y:
 		return x
@@ -207,9 +207,13 @@ func foldSelect(cond, x, y *Value) *Value {
 		return y
 	case x.Type == Bool && x.Is(1) && y.Is(0):
 		return cond
+	case cond.Op == OpSLt && cond.Args[0] == y && cond.Args[1] == x && isNegation(x, y): // max(y, -y)
+		return b.Select(b.Binary(OpSLt, y, b.Const(y.Type, 0)), x, y) // which libNVVM knows for the absolute value
 	}
 	return nil
 }
+
+func isNegation(v, of *Value) bool { return v.Op == OpSub && v.Args[0].Is(0) && v.Args[1] == of }
 
 // foldOffset gives every constant offset one form: a number of bytes from a pointer that is no constant offset
 // itself. Then two ways to reach the same field are the same instruction.
