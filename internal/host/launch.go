@@ -154,7 +154,7 @@ func (l *launchState) pickCode(in *instance, d *Device, g *Grid) error {
 	// of each kernel, and has few checks to gain by.
 	var sizes *guard.Sizes
 	if !l.launch.Cooperative && in.options.Tuning == (abi.Tuning{}) {
-		l.sizes.Frame, l.sizes.Grid = l.launch.Frame, l.launch.Grid
+		l.sizes = guard.Sizes{Frame: l.launch.Frame, Grid: l.launch.Grid, Shared: l.launch.Shared}
 		sizes = &l.sizes
 		known.Crowded = in.info.Independent && in.shipped == nil && known.SmallGrid &&
 			d.isCrowded(&l.launch, known.GridAxes)

@@ -72,5 +72,7 @@ func (t *sizeTest) isFor(a *answer, sizes *guard.Sizes) bool {
 
 // sampleOf returns the sizes of a launch, in memory of their own. Of the arguments it keeps all bytes.
 func sampleOf(sizes *guard.Sizes) *guard.Sizes {
-	return &guard.Sizes{Frame: slices.Clone(sizes.Frame), Grid: sizes.Grid}
+	sample := *sizes
+	sample.Frame = slices.Clone(sizes.Frame)
+	return &sample
 }

@@ -71,6 +71,20 @@ func TestStoredCodeKeepsItsGuard(t *testing.T) {
 	Same(t, Must(again.Variants()[1].Checks())(t), "")
 }
 
+func TestTooLittleSharedMemoryGetsItsCheck(t *testing.T) {
+	dev := GPU(t)
+	kernel := weft.JIT(func(t gpu.Thread, x []int32) {
+		tile, i := gpu.DynamicShared[int32](t), t.ThreadIdx().X
+		tile[i] = int32(i)
+		t.Sync()
+		x[i] = tile[31-i]
+	})
+	warp, x := weft.Blocks(1).Threads(32), make([]int32, 32)
+	OK(t, dev.Launch(kernel, warp.Shared(128), x))
+	Same(t, x, Fill(32, func(i int) int32 { return int32(31 - i) }))
+	WantError(t, dev.Launch(kernel, warp.Shared(127), x), "index out of range [31] with length 31")
+}
+
 func readFromOne(t gpu.Thread, which *int, a, b, c, d, e []int32, out *int32) {
 	i := t.Global().X
 	switch *which {

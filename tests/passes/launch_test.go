@@ -20,6 +20,12 @@ var launchCases = []passCase{{
 	pass: "rely-on-sizes", claim: "and one that follows from a multiple of an argument",
 	kernel: readUpperOfPair, holds: lacks(launchedChecks, "index out of range"),
 }, {
+	pass: "rely-on-sizes", claim: "and one of dynamic shared memory",
+	kernel: throughDynamic, holds: lacks(launchedChecks, "index out of range"),
+}, {
+	pass: "rely-on-sizes", claim: "a sum over a window is seen to fit 32 bits",
+	kernel: compareShifted, holds: has(launchedPTX, `setp\.\w+\.[su]32\s+%p\d+, %r\d+, (1999|2000);`),
+}, {
 	pass: "drop-single-strides", claim: "a stride that the grid covers is no loop",
 	kernel: strideOnce, holds: noneInLoops(launchedPTX, `atom\.|red\.`),
 }, {
@@ -51,7 +57,7 @@ func codeOfLaunch(t *testing.T, fn any, crowded bool, args ...any) *weft.Code {
 	defer (*host.Device)(dev).CrowdAll(false)
 
 	kernel := weft.JIT(fn, weft.Arch("sm_90"))
-	OK(t, dev.Launch(kernel, weft.Over(256), args...))
+	OK(t, dev.Launch(kernel, weft.Over(256).Shared(2048), args...))
 	return kernel.Variants()[0]
 }
 
@@ -77,6 +83,32 @@ func readByPlace(t gpu.Thread, n int, x, y []int32) {
 func readUpperOfPair(t gpu.Thread, n int, x, y []int32) {
 	i, half := t.Global().X, n+1
 	y[i] = x[(i-i%half)*4+i%half+3*half]
+}
+
+func compareShifted(t gpu.Thread, n int, x, y []int32) {
+	column, row := t.ThreadIdx().X%32, t.ThreadIdx().X/32
+	width := len(x) / 8
+	if column < 8 || row < 1 || row >= n+4 {
+		return
+	}
+	for shift := range n {
+		sum := 0
+		for j := range n {
+			for i := -3; i <= 3; i++ {
+				sum += int(uint8(x[(row+j-1)*width+column+i] - x[(row+j-1)*width+column+i-shift]))
+			}
+		}
+		if sum < 2000 {
+			y[t.Global().X] = int32(shift)
+		}
+	}
+}
+
+func throughDynamic(t gpu.Thread, n int, x, y []int32) {
+	tile, i := gpu.DynamicShared[int32](t), t.ThreadIdx().X
+	tile[i+n] = x[i]
+	t.Sync()
+	y[i] = tile[i]
 }
 
 func strideOnce(t gpu.Thread, _ int, x, y []int32) {

@@ -12,7 +12,7 @@ import (
 // The kernels of this file run in blocks of 8×4 threads. N is 0, but they cannot know that.
 type zeroingKernel = func(t gpu.Thread, n int32, x []int32)
 
-var zeroingGrid = weft.Blocks(1).Threads(8, 4)
+var zeroingGrid = weft.Blocks(1).Threads(8, 4).Shared(256)
 
 var zeroingCases = []passCase{{
 	pass: "skip-zeroing", claim: "a tile that is filled first is not cleared",
@@ -46,6 +46,12 @@ var filledFirst = map[string]zeroingKernel{
 		}
 		t.Sync()
 		x[own(t)] = s[499-own(t)]
+	},
+	"a part of the dynamic memory": func(t gpu.Thread, n int32, x []int32) {
+		s := gpu.DynamicShared[int32](t)
+		s[own(t)] = n + 1
+		t.Sync()
+		x[own(t)] = s[31-own(t)]
 	},
 	"in steps, with padding": func(t gpu.Thread, n int32, x []int32) {
 		s, at := gpu.Shared[[8][9]int32](t), t.ThreadIdx()
@@ -109,6 +115,17 @@ func fillThenRead(t gpu.Thread, x []int32, fill func(s *[32]int32, i int) (goOn 
 
 // countsOnZeros holds kernels that may read what no thread has written.
 var countsOnZeros = map[string]zeroingKernel{
+	"the end of the dynamic memory": func(t gpu.Thread, n int32, x []int32) {
+		s := gpu.DynamicShared[int32](t)
+		s[own(t)] = n + 1
+		t.Sync()
+		x[own(t)] = s[len(s)-1]
+	},
+	"the dynamic memory as another type": func(t gpu.Thread, n int32, x []int32) {
+		gpu.DynamicShared[int16](t)[own(t)] = int16(n) + 1
+		t.Sync()
+		x[own(t)] = gpu.DynamicShared[int32](t)[own(t)]
+	},
 	"one is left out": func(t gpu.Thread, n int32, x []int32) {
 		fillThenRead(t, x, func(s *[32]int32, i int) bool { s[max(i, 1)] = 1; return true })
 	},

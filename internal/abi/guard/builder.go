@@ -64,6 +64,9 @@ func (b *Builder) IsSet(offset int64) Ref { return b.add(Step{Op: isSet, At: off
 // Blocks is the number of blocks along an axis.
 func (b *Builder) Blocks(axis int) Ref { return b.add(Step{Op: blocks, At: int64(axis)}) }
 
+// Shared returns the bytes of dynamic shared memory that each block has.
+func (b *Builder) Shared() Ref { return b.add(Step{Op: shared}) }
+
 // Apply bounds an operation on integers of a width in bits.
 func (b *Builder) Apply(op interval.Op, width int64, x, y Ref) Ref {
 	return b.add(Step{Op: op, Width: width, A: x, B: y})
@@ -169,7 +172,7 @@ func (b *Builder) Extra(e Extra) (place int, isNew bool) {
 
 // Seen returns the sample without the arguments that no step has read, such as addresses and the user's data.
 func (b *Builder) Seen() Sizes {
-	seen := Sizes{Frame: make([]byte, len(b.sample.Frame)), Grid: b.sample.Grid}
+	seen := Sizes{Frame: make([]byte, len(b.sample.Frame)), Grid: b.sample.Grid, Shared: b.sample.Shared}
 	for _, s := range b.guard.Steps {
 		switch s.Op {
 		case argument:

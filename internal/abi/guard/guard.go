@@ -4,8 +4,9 @@ import "github.com/weft-gpu/weft/internal/abi/interval"
 
 // Sizes is what a guard reads of a launch.
 type Sizes struct {
-	Frame []byte // the arguments
-	Grid  [3]int // blocks along each axis
+	Frame  []byte // the arguments
+	Grid   [3]int // blocks along each axis
+	Shared int    // the bytes of dynamic shared memory
 }
 
 // Guard is what must hold for a launch to use some code. The zero value lets all pass.
@@ -50,7 +51,7 @@ func (g *Guard) Test(sizes *Sizes) (extras []uint64, holds bool) {
 func (g *Guard) Inputs() []Step {
 	var inputs []Step
 	for _, s := range g.Steps {
-		if s.Op == argument || s.Op == isSet || s.Op == blocks {
+		if s.isInput() {
 			inputs = append(inputs, s)
 		}
 	}

@@ -25,10 +25,11 @@ type Step struct {
 
 // The steps that are not arithmetic.
 const (
-	constant interval.Op = "const" // Bounds
-	argument interval.Op = "arg"   // the integer of Width bits at the offset At in the frame
-	isSet    interval.Op = "set"   // 1 if the pointer at the offset At in the frame is not nil, and else 0
-	blocks   interval.Op = "grid"  // the blocks along the axis At
+	constant interval.Op = "const"  // Bounds
+	argument interval.Op = "arg"    // the integer of Width bits at the offset At in the frame
+	isSet    interval.Op = "set"    // 1 if the pointer at the offset At in the frame is not nil, and else 0
+	blocks   interval.Op = "grid"   // the blocks along the axis At
+	shared   interval.Op = "shared" // the bytes of dynamic shared memory
 
 	meet  interval.Op = "meet"  // what lies in A and in B
 	join  interval.Op = "join"  // what lies in either, so one may be empty
@@ -44,7 +45,7 @@ const (
 // operands returns the earlier steps that s uses.
 func (s *Step) operands() []*Ref {
 	switch s.Op {
-	case constant, argument, isSet, blocks:
+	case constant, argument, isSet, blocks, shared:
 		return nil
 	case upTo, from, fit:
 		return []*Ref{&s.A}
@@ -54,10 +55,18 @@ func (s *Step) operands() []*Ref {
 	return []*Ref{&s.A, &s.B}
 }
 
+// isInput reports whether s reads the launch.
+func (s *Step) isInput() bool {
+	return s.Op == argument || s.Op == isSet || s.Op == blocks || s.Op == shared
+}
+
 // Read returns the number that one of [Guard.Inputs] finds in a launch.
 func (s *Step) Read(sizes *Sizes) int64 {
-	if s.Op == blocks {
+	switch s.Op {
+	case blocks:
 		return int64(sizes.Grid[s.At])
+	case shared:
+		return int64(sizes.Shared)
 	}
 	bytes := sizes.Frame[s.At:]
 	if s.Op == isSet {
@@ -75,10 +84,10 @@ func (s *Step) Read(sizes *Sizes) int64 {
 }
 
 func (s *Step) evaluate(sizes *Sizes, earlier []interval.Interval) interval.Interval {
-	switch s.Op {
-	case constant:
+	switch {
+	case s.Op == constant:
 		return s.Bounds
-	case argument, isSet, blocks:
+	case s.isInput():
 		return interval.Only(s.Read(sizes))
 	}
 

@@ -15,8 +15,12 @@ import (
 //
 // None of this rests on a check, as the fast copy of a loop may go on after one has failed.
 
-// maxStepDepth is the most instructions between a value that a loop carries and what the next trip gets.
-const maxStepDepth = 6
+const (
+	// maxStepDepth is the most instructions between a value that a loop carries and what the next trip gets.
+	maxStepDepth = 6
+	// maxTerms is how many more there may be if they are one long sum, as they are once a window is unrolled.
+	maxTerms = 64
+)
 
 // defineCounters notes the spans of the phis in a natural loop's header.
 func (s *spans) defineCounters(l *Loop) {
@@ -79,20 +83,21 @@ func (s *spans) stepOf(l *Loop, phi *ir.Value) (step guard.Ref, ok bool) {
 	for _, latch := range l.Latches {
 		nexts = append(nexts, phi.Args[l.Header.PredIndex(latch)])
 	}
-	return s.distanceOfAll(l, phi, nexts, maxStepDepth)
+	return s.distanceOfAll(l, phi, nexts, maxStepDepth+maxTerms)
 }
 
 // distance returns the span of a number that gives v if it is added to phi, on any one trip.
 func (s *spans) distance(l *Loop, phi, v *ir.Value, depth int) (distance guard.Ref, ok bool) {
+	aside := min(depth, maxStepDepth) - 1
 	switch {
 	case v == phi:
 		return s.Number(0), true
 	case depth == 0 || !l.Has(v.Block):
 		return 0, false
 	case v.Op == ir.OpSelect:
-		return s.distanceOfAll(l, phi, v.Args[1:], depth-1)
+		return s.distanceOfAll(l, phi, v.Args[1:], aside)
 	case v.Op == ir.OpPhi && s.loops[v.Block] == nil:
-		return s.distanceOfAll(l, phi, v.Args, depth-1)
+		return s.distanceOfAll(l, phi, v.Args, aside)
 	case v.Op != ir.OpAdd && v.Op != ir.OpSub:
 		return 0, false
 	}
@@ -101,7 +106,7 @@ func (s *spans) distance(l *Loop, phi, v *ir.Value, depth int) (distance guard.R
 	distance, ok = s.distance(l, phi, from, depth-1)
 	if !ok && v.Op == ir.OpAdd {
 		from, added = added, from
-		distance, ok = s.distance(l, phi, from, depth-1)
+		distance, ok = s.distance(l, phi, from, aside)
 	}
 	if !ok {
 		return 0, false

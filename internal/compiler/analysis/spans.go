@@ -88,6 +88,9 @@ func (s *spans) span(v *ir.Value) guard.Ref {
 	s.remember(v, earlier) // for a test that leads back to v
 	span := s.byTests(v, s.byDefinition(v, earlier))
 	s.depth--
+	if !s.Sample(span).Within(s.Sample(earlier)) { // from further away, fewer of the tests on its operands are seen
+		span = s.Meet(span, earlier)
+	}
 	if moves, isCounter := s.strides[v]; isCounter {
 		span = s.InSteps(span, moves.start, moves.step)
 	}
@@ -133,6 +136,8 @@ func (s *spans) byDefinition(v *ir.Value, earlier guard.Ref) guard.Ref {
 		span = s.Join(s.spanUnder(v.Args[0], true, v.Args[1]), s.spanUnder(v.Args[0], false, v.Args[2]))
 	case v.Op == ir.OpSpecial && v.Special().Register == ir.GridDim:
 		span = s.Blocks(int(v.Special().Axis))
+	case v.Op == ir.OpSpecial && v.Special().Register == ir.DynamicSharedSize:
+		span = s.Shared()
 	case v.Op == ir.OpSpecial && v.Special().Register == ir.BlockIdx:
 		span = s.Join(s.Number(0), s.Plus(s.Blocks(int(v.Special().Axis)), -1))
 	default:
@@ -219,7 +224,8 @@ func (s *spans) isOfLaunch(v *ir.Value) bool {
 			return true
 		}
 		if v.Op == ir.OpSpecial {
-			return v.Special().Register == ir.GridDim || v.Special().Register == ir.BlockDim
+			register := v.Special().Register
+			return register == ir.GridDim || register == ir.BlockDim || register == ir.DynamicSharedSize
 		}
 		isArithmetic := v.Op.IsIntBinary() || v.Op.IsConversion()
 		varies := func(a *ir.Value) bool { return !follows(a, depth-1) }

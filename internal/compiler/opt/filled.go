@@ -24,7 +24,7 @@ func SkipZeroing(m *ir.Module) {
 	}
 	usedElsewhere := ir.Globals(slices.DeleteFunc(funcs, func(f *ir.Func) bool { return f == kernel }))
 	for _, g := range ir.Globals([]*ir.Func{kernel}) {
-		if g.Space != ir.Shared || g.Scratch || slices.Contains(usedElsewhere, g) {
+		if !g.Space.IsShared() || g.Scratch || slices.Contains(usedElsewhere, g) {
 			continue
 		}
 		if array := (sharedArray{kernel.Addr(g)}); array.isFilledFirst(kernel) {
@@ -36,12 +36,22 @@ func SkipZeroing(m *ir.Module) {
 	}
 }
 
-// sharedArray is the memory of one call of gpu.Shared.
+// sharedArray is the memory of one call of gpu.Shared, or that of gpu.DynamicShared.
 type sharedArray struct{ address *ir.Value }
 
 func (a sharedArray) holds(p *ir.Value) bool { return p.Root() == a.address }
 
-func (a sharedArray) size() int64 { return a.address.Global().Size }
+func (a sharedArray) isDynamic() bool { return a.address.Global().Space == ir.DynamicShared }
+
+// followedBytes is how much of the dynamic memory is followed. The last byte stands for all after it too.
+const followedBytes = 48 << 10
+
+func (a sharedArray) size() int64 {
+	if a.isDynamic() {
+		return followedBytes
+	}
+	return a.address.Global().Size
+}
 
 func (a sharedArray) isFilledFirst(kernel *ir.Func) bool {
 	if a.escapes(kernel) {
@@ -50,6 +60,9 @@ func (a sharedArray) isFilledFirst(kernel *ir.Func) bool {
 	written := rehearse(kernel, a)
 	if !slices.Contains(written, true) {
 		return false
+	}
+	if a.isDynamic() {
+		written[followedBytes-1] = false
 	}
 	for i, isRead := range a.mayBeRead(kernel) {
 		if isRead && !written[i] {
@@ -128,6 +141,9 @@ func (a sharedArray) mayBeRead(f *ir.Func) []bool {
 			starts, read.size = []int64{0}, a.size()
 		}
 		for _, start := range starts {
+			if a.isDynamic() {
+				start = min(start, followedBytes-1)
+			}
 			mark(isRead, start, start+read.size)
 		}
 	})

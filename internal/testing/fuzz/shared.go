@@ -49,7 +49,9 @@ func writeSharedKernel(out *strings.Builder, seed, _ int) (literal string) {
 
 	w.line("func kernel%d(t gpu.Thread, n int, own [64]int, out []int32) {", seed)
 	w.line("const threads, rows, padding = %d, %d, %d", block.X*block.Y, w.rows, w.IntN(2))
-	w.line("s := gpu.Shared[[rows][threads+padding]int32](t)")
+	w.line("s := %s", w.among(
+		"gpu.Shared[[rows][threads+padding]int32](t)", "gpu.Shared[[rows][threads+padding]int32](t)",
+		"gpu.DynamicShared[[threads+padding]int32](t)"))
 	w.line("i := t.ThreadIdx().Y*%d + t.ThreadIdx().X", block.X)
 	for range 1 + w.IntN(2) {
 		w.phases(2)

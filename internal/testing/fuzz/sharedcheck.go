@@ -25,6 +25,7 @@ type SharedKernel struct {
 
 const (
 	sharedGridBlocks = 2
+	dynamicBytes     = 800 // enough for the largest array
 
 	// enoughSharedKernels is so many that some of them must go without clearing, or else they test nothing.
 	enoughSharedKernels = 30
@@ -73,7 +74,8 @@ func (s *session) compareShared(k SharedKernel, dev *weft.Device, in sharedInput
 
 func (k SharedKernel) run(dev *weft.Device, kernel *weft.Kernel, in sharedInput) []int32 {
 	out := make([]int32, sharedGridBlocks*k.Block.X*k.Block.Y)
-	exitOn(dev.Launch(kernel, weft.Blocks(sharedGridBlocks).Threads(k.Block.X, k.Block.Y), in.N, in.Own, out))
+	grid := weft.Blocks(sharedGridBlocks).Threads(k.Block.X, k.Block.Y).Shared(dynamicBytes)
+	exitOn(dev.Launch(kernel, grid, in.N, in.Own, out))
 	return out
 }
 
