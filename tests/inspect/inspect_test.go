@@ -137,11 +137,15 @@ func everyPlace(t gpu.Thread, n int, x, y []float32) {
 	for i := 1; i < n; i *= 2 {
 		y[i] += x[i]
 	}
+	for i := 0; y[i] > 0; i++ {
+		y[i] = 0
+	}
 }
 
 func TestWhereChecksRemain(t *testing.T) {
 	checks := regexp.MustCompile(`.*range; `).ReplaceAllString(Must(Must(weft.Inspect(everyPlace))(t).Checks())(t), "")
-	Same(t, checks, "tested together with its neighbours\ntested outside its loop\ntested on each trip of a loop\n")
+	Same(t, checks, "tested together with its neighbours\ntested outside its loop\n"+
+		"tested for several trips at once\ntested on each trip of a loop\n")
 }
 
 func addSome(_ gpu.Thread, n int, x, y []int32) {
