@@ -6,7 +6,7 @@ import "github.com/weft-gpu/weft/internal/abi/guard"
 type Terms struct {
 	Guard  guard.Guard `json:",omitzero"`
 	Bundle Bundle      `json:",omitzero"`
-	Sample guard.Sizes `json:"-"` // with which the same code can be made again, for a listing
+	Sample guard.Sizes `json:",omitzero"` // with which the same code can be made again, for a listing
 }
 
 // Bundle says that each thread of the GPU runs several of the program's, which lie along one axis of the grid.

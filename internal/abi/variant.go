@@ -36,6 +36,9 @@ var DefaultBlocks = [...][3]int{{256, 1, 1}, {32, 8, 1}, {32, 4, 2}}
 func (l Launch) Allows(actual Launch) bool {
 	blockFits := l.Block == [3]int{} || l.Block == actual.Block
 	axesFit := l.GridAxes == 0 || (actual.GridAxes > 0 && actual.GridAxes <= l.GridAxes)
+	if l.Crowded { // the axis of a bundle goes by their number
+		axesFit = actual.GridAxes == l.GridAxes
+	}
 	return blockFits && axesFit &&
 		implies(l.SmallGrid, actual.SmallGrid) &&
 		implies(l.Aligned, actual.Aligned) &&

@@ -150,9 +150,10 @@ func variantPasses() []pass {
 		run: eachFuncWithKernel(opt.ProveWithinTrips),
 		why: "Before versioning, so that no loop is copied for a check that needs no test at all.",
 	}, {
-		name: "drop-single-strides", stage: specialising, kind: faster, when: hasPremises,
-		run: once(func(p *pipeline) { opt.DropSingleStrides(p.module.Entry, p.clean) }),
-		why: "After prove has made the step plain, and before the loop is given a fast copy.",
+		name: "drop-single-strides", stage: specialising, kind: faster,
+		when: func(p *pipeline) bool { return hasPremises(p) && !p.sample.MadeUp },
+		run:  once(func(p *pipeline) { opt.DropSingleStrides(p.module.Entry, p.clean) }),
+		why:  "After prove has made the step plain, and before the loop is given a fast copy.",
 	}, {
 		name: "skip-zeroing", stage: specialising, kind: faster,
 		when: func(p *pipeline) bool { return isKernel(p) && p.options.ZeroShared },

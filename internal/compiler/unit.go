@@ -33,8 +33,8 @@ func (f *Front) Variant(launch abi.Launch, sample *guard.Sizes, arch string) (ab
 }
 
 // Standalone is [Front.Variant], for a caller that keeps the code.
-func (f *Front) Standalone(launch abi.Launch, arch string) (*Unit, error) {
-	return f.variant(launch, nil, arch, f.job.LineInfo || f.job.Debug)
+func (f *Front) Standalone(launch abi.Launch, sample *guard.Sizes, arch string) (*Unit, error) {
+	return f.variant(launch, sample, arch, f.job.LineInfo || f.job.Debug)
 }
 
 func (f *Front) variant(launch abi.Launch, sample *guard.Sizes, arch string, withLines bool) (unit *Unit, err error) {

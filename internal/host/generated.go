@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/weft-gpu/weft/internal/abi"
+	"github.com/weft-gpu/weft/internal/abi/guard"
 	"github.com/weft-gpu/weft/internal/device"
 )
 
@@ -45,24 +46,32 @@ func (in *instance) on(d *Device) *instance {
 
 // loadGenerated hands a device the generated code for a new variant. If it has none that the device can run, and the
 // compiler accepts the kernel, the error is [errGaveWay].
-func (in *instance) loadGenerated(d *Device, assumes abi.Launch, arch string) (*Code, device.Kernel, error) {
-	var code *Code
-	switch generated := in.shipped.Choose(assumes, arch); {
+func (in *instance) loadGenerated(v *variant, sizes *guard.Sizes, arch string) (code *Code, err error) {
+	d := v.device
+	if d.properties.Simulated { // which runs the Go function, in the program's own grid
+		sizes = nil
+	}
+	switch generated := in.shipped.Choose(v.assumes, sizes, arch); {
 	case generated != nil:
+		terms := &generated.Terms
+		v.sizes, v.bundle = newSizeTest(&terms.Guard), terms.Bundle
 		code = newCode(in, generated.Assumes, arch)
+		if !terms.Guard.IsEmpty() {
+			code = newGuardedCode(in, generated.Assumes, arch, 0, &terms.Sample)
+		}
 		code.binary = func() (*abi.Binary, error) { return &generated.Binary, nil }
 	case d.properties.Simulated: // which asks for no code
-		code = newCode(in, assumes, arch)
+		code = newCode(in, v.assumes, arch)
 	default:
-		return nil, nil, in.giveWay(d, fmt.Errorf("weft gen has made no code for %s; add that to its -arch", arch))
+		return nil, in.giveWay(d, fmt.Errorf("weft gen has made no code for %s; add that to its -arch", arch))
 	}
 
-	loaded, err := d.load(in.info, code)
+	v.loaded, err = d.load(in.info, code)
 	if refused, ok := errors.AsType[device.ImageError](err); ok {
 		err = in.giveWay(d, fmt.Errorf("the driver refuses it: %w; "+
 			"upgrade the driver, or run weft gen with a toolkit that is no newer", refused))
 	}
-	return code, loaded, err
+	return code, err
 }
 
 // giveWay has the substitute serve a device from now on, or says why neither it nor the generated code can.

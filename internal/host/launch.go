@@ -156,8 +156,7 @@ func (l *launchState) pickCode(in *instance, d *Device, g *Grid) error {
 	if !l.launch.Cooperative && in.options.Tuning == (abi.Tuning{}) {
 		l.sizes = guard.Sizes{Frame: l.launch.Frame, Grid: l.launch.Grid, Shared: l.launch.Shared}
 		sizes = &l.sizes
-		known.Crowded = in.info.Independent && in.shipped == nil && known.SmallGrid &&
-			d.isCrowded(&l.launch, known.GridAxes)
+		known.Crowded = in.info.Independent && known.SmallGrid && d.isCrowded(&l.launch, known.GridAxes)
 	}
 
 	v, answer, err := in.variantFor(d, &known, sizes)

@@ -93,6 +93,9 @@ func (in *instance) findOrCompile(
 
 	v = &variant{device: d, assumes: assumes, origin: why}
 	code, err := in.load(v, sizes)
+	if err == nil && v.bundle.MaySplit {
+		v.split, err = v.bestSplit(in.info)
+	}
 	if err != nil {
 		return nil, nil, err
 	}
@@ -148,8 +151,7 @@ func (in *instance) load(v *variant, sizes *guard.Sizes) (code *Code, err error)
 	arch := cmp.Or(in.options.Arch, d.properties.Arch)
 	v.slot, v.sizes = unguarded, newSizeTest(new(guard.Guard))
 	if in.shipped != nil {
-		code, v.loaded, err = in.loadGenerated(d, v.assumes, arch)
-		return code, err
+		return in.loadGenerated(v, sizes, arch)
 	}
 
 	code = newCode(in, v.assumes, arch)
@@ -163,9 +165,6 @@ func (in *instance) load(v *variant, sizes *guard.Sizes) (code *Code, err error)
 		}
 	}
 	v.loaded, err = d.load(in.info, code)
-	if err == nil && v.bundle.MaySplit {
-		v.split, err = v.bestSplit(in.info)
-	}
 	return code, err
 }
 

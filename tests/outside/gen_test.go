@@ -73,10 +73,10 @@ func TestFormat1Layouts(t *testing.T) {
 		"sm_80": "sm_80 false", "sm_86": "sm_80 false", "sm_90": "sm_80 true", "sm_120": "sm_80 true",
 	}
 	for arch, want := range chosen {
-		v := bundle.Kernels[0].Choose(abi.Launch{}, arch)
+		v := bundle.Kernels[0].Choose(abi.Launch{}, nil, arch)
 		Same(t, fmt.Sprint(v.Arch, " ", v.IsPTX), want)
 	}
-	Same(t, bundle.Kernels[0].Choose(abi.Usual, "sm_75") == nil, true)
+	Same(t, bundle.Kernels[0].Choose(abi.Usual, nil, "sm_75") == nil, true)
 	_, err := shipped.Decode(fmt.Appendf(nil, "weft kernels, format %d\n", shipped.Version+1))
 	WantError(t, err, "upgrade Weft")
 	_, err = shipped.Decode([]byte(read(t, "testdata/shipped", shipped.DataFile)[:999]))

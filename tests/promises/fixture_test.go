@@ -122,11 +122,11 @@ func overlay(t *testing.T, texts map[string]string) string {
 func (f fixture) wantEveryLaunchServed(t *testing.T) {
 	for _, kernel := range f.bundle(t).Kernels {
 		for _, launch := range []abi.Launch{abi.Usual, {}} {
-			own := kernel.Choose(launch, "sm_90")
+			own := kernel.Choose(launch, nil, "sm_90")
 			if own == nil || own.IsPTX || own.Assumes != launch {
 				t.Errorf("%s has no machine code for the launch %+v on sm_90", kernel.Info.Name, launch)
 			}
-			later := kernel.Choose(launch, "sm_120")
+			later := kernel.Choose(launch, nil, "sm_120")
 			if later == nil || !later.IsPTX || later.Assumes != launch {
 				t.Errorf("%s has no PTX for the launch %+v on sm_120", kernel.Info.Name, launch)
 			}

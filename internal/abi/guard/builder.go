@@ -172,7 +172,8 @@ func (b *Builder) Extra(e Extra) (place int, isNew bool) {
 
 // Seen returns the sample without the arguments that no step has read, such as addresses and the user's data.
 func (b *Builder) Seen() Sizes {
-	seen := Sizes{Frame: make([]byte, len(b.sample.Frame)), Grid: b.sample.Grid, Shared: b.sample.Shared}
+	seen := *b.sample
+	seen.Frame = make([]byte, len(seen.Frame))
 	for _, s := range b.guard.Steps {
 		switch s.Op {
 		case argument:

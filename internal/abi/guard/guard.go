@@ -7,6 +7,9 @@ type Sizes struct {
 	Frame  []byte // the arguments
 	Grid   [3]int // blocks along each axis
 	Shared int    // the bytes of dynamic shared memory
+
+	// MadeUp says that a sample is no real launch, and so does not tell how its grid compares with its other sizes.
+	MadeUp bool `json:",omitempty"`
 }
 
 // Guard is what must hold for a launch to use some code. The zero value lets all pass.

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/weft-gpu/weft/internal/abi"
+	"github.com/weft-gpu/weft/internal/abi/guard"
 )
 
 // Capability returns the number in a name such as sm_90a, and whether code for it suits only that very GPU.
@@ -17,7 +18,8 @@ func Capability(arch string) (number int, specific bool) {
 }
 
 // Choose returns the best variant for a launch on a GPU, or nil if none will do. K may be nil.
-func (k *Kernel) Choose(launch abi.Launch, arch string) *Variant {
+// If sizes is nil, the variant must serve all.
+func (k *Kernel) Choose(launch abi.Launch, sizes *guard.Sizes, arch string) *Variant {
 	if k == nil {
 		return nil
 	}
@@ -26,7 +28,7 @@ func (k *Kernel) Choose(launch abi.Launch, arch string) *Variant {
 	var best *Variant
 	for i := range k.Variants {
 		v := &k.Variants[i]
-		if !v.Assumes.Allows(launch) || !v.runsOn(gpu) {
+		if !v.Assumes.Allows(launch) || !v.runsOn(gpu) || !v.serves(sizes) {
 			continue
 		}
 		// Of variants that are equally good the first stays, since the most specialised come first.
@@ -35,6 +37,15 @@ func (k *Kernel) Choose(launch abi.Launch, arch string) *Variant {
 		}
 	}
 	return best
+}
+
+// serves reports whether the variant's guard lets a launch pass.
+func (v *Variant) serves(sizes *guard.Sizes) bool {
+	if sizes == nil || v.Terms.Guard.IsEmpty() {
+		return v.Terms.Guard.IsEmpty()
+	}
+	_, passes := v.Terms.Guard.Test(sizes)
+	return passes
 }
 
 // tegra lists the GPUs of NVIDIA's Tegra chips, such as Jetson Orin and Thor. CUDA's programming guide exempts them

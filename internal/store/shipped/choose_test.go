@@ -31,7 +31,7 @@ func TestWhichCodeAGPURuns(t *testing.T) {
 		}
 
 		var got string
-		if chosen := k.Choose(abi.Usual, c.gpu); chosen != nil {
+		if chosen := k.Choose(abi.Usual, nil, c.gpu); chosen != nil {
 			got = chosen.Entry
 		}
 		if got != c.want {

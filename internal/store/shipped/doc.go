@@ -12,6 +12,8 @@
 //   - The names and meanings of the fields of the types in format.go, and of all that they hold: the types of
 //     package abi (Info, Options, Launch, Binary and theirs) and of package abi/record (Table and its own), with
 //     the numeric values of their constants. A field may be added if its zero value means what holds without it.
+//   - What the steps, claims and extras of package abi/guard compute, with the arithmetic of abi/interval; and the grid
+//     with which package host launches an [abi.Bundle].
 //   - The argument frame, whose plan package abi makes. This has a version of its own: see [Kernel.PlanVersion].
 //   - The launch's tag, and the memory that machine code shares with the host, both in abi/record/layout.go;
 //     and how the values in a panic's report and in the log are written, which package abi/record decodes.

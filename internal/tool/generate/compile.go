@@ -8,6 +8,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/weft-gpu/weft/internal/abi"
+	"github.com/weft-gpu/weft/internal/abi/guard"
 	"github.com/weft-gpu/weft/internal/abi/record"
 	"github.com/weft-gpu/weft/internal/compiler"
 	"github.com/weft-gpu/weft/internal/store/shipped"
@@ -30,14 +31,53 @@ func (p *Plan) compileKernel(k *kernel, archs []string) error {
 	if own := k.instance.Settings.Arch; own != "" {
 		archs = []string{own}
 	}
+	requests, err := guardedRequests(k, archs[0])
+	if err != nil {
+		return cannotCompile(k.instance, err)
+	}
 	for _, launch := range launches(k.instance) {
-		variants, err := p.variants(k.front, launch, archs)
+		requests = append(requests, request{launch: launch})
+	}
+	for _, r := range requests {
+		variants, err := p.variants(k.front, r, archs)
 		if err != nil {
 			return cannotCompile(k.instance, err)
 		}
 		k.stored.Variants = append(k.stored.Variants, variants...)
 	}
 	return nil
+}
+
+// request is what one variant is compiled for, on each architecture.
+type request struct {
+	launch abi.Launch
+	sample *guard.Sizes // nil for code that serves all sizes
+}
+
+// guardedRequests returns those for code that relies on a launch's sizes, where a trial on one architecture shows that
+// it gains by that. The crowded launch of each shape comes before the other.
+func guardedRequests(k *kernel, arch string) ([]request, error) {
+	if k.instance.Settings.Tuning != (abi.Tuning{}) { // the host tests no sizes for Weft's own library
+		return nil, nil
+	}
+	var requests []request
+	for _, launch := range launches(k.instance) {
+		for _, launch.Crowded = range []bool{true, false} {
+			if launch.Block == [3]int{} || launch.Crowded && !k.front.Independent {
+				continue
+			}
+			r := request{launch: launch, sample: k.front.MadeUpSample(launch)}
+			unit, err := k.front.Standalone(launch, r.sample, arch)
+			if err != nil {
+				return nil, err
+			}
+			terms := unit.Terms()
+			if terms.Bundle.Threads > 1 || !launch.Crowded && !terms.Guard.IsEmpty() {
+				requests = append(requests, r)
+			}
+		}
+	}
+	return requests, nil
 }
 
 // launches returns the kinds of launch to compile a kernel for: the usual launch with each shape that the source
@@ -63,11 +103,11 @@ func launches(in *discover.Instance) []abi.Launch {
 }
 
 // variants compiles a kernel for one kind of launch.
-func (p *Plan) variants(front *compiler.Front, launch abi.Launch, archs []string) ([]shipped.Variant, error) {
+func (p *Plan) variants(front *compiler.Front, r request, archs []string) ([]shipped.Variant, error) {
 	var variants []shipped.Variant
 	units := map[string]*compiler.Unit{}
 	for _, arch := range archs {
-		unit, err := front.Standalone(launch, arch)
+		unit, err := front.Standalone(r.launch, r.sample, arch)
 		if err != nil {
 			return nil, err
 		}
@@ -77,7 +117,7 @@ func (p *Plan) variants(front *compiler.Front, launch abi.Launch, archs []string
 			return nil, err
 		}
 		units[arch] = unit
-		variants = append(variants, shipped.Variant{Assumes: launch, Arch: arch, Binary: *binary})
+		variants = append(variants, shipped.Variant{Assumes: r.launch, Arch: arch, Binary: *binary})
 	}
 
 	oldest := slices.MinFunc(variants, compareArchs)
