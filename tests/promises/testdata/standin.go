@@ -1,5 +1,6 @@
 // Tests add this file to internal/host for one build. It gives the program a device that passes for a
-// GPU, and so must find generated code. That writes down each launch of package algo, and simulates all others.
+// GPU, and so must find generated code. That writes down each launch of package algo, and simulates all others. It also
+// writes down those that get the extras of a guard, as every bundle does.
 
 package host
 
@@ -50,6 +51,9 @@ type standInQueue struct{ device.Queue }
 // Launch writes the grid, and the arguments that are integers or slices, with the lengths of those.
 func (q standInQueue) Launch(l *device.Launch) error {
 	if !strings.HasPrefix(l.Info.Name, "algo.") {
+		if len(l.Extras) > 0 {
+			fmt.Fprintf(os.Stderr, "launch %s: %v blocks of %v, extras %v\n", l.Info.Name, l.Grid, l.Block, l.Extras)
+		}
 		return q.Queue.Launch(l)
 	}
 

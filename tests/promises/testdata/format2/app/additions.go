@@ -3,6 +3,8 @@ package main
 // This file has what format 1 could not store.
 
 import (
+	"errors"
+
 	"example.com/app/app/below"
 	"example.com/app/lib"
 	"github.com/weft-gpu/weft"
@@ -54,4 +56,42 @@ func wideScan() {
 	}
 	check(algo.InclusiveScan(x, x, addEnds))
 	show("wide scan", x[2999][0], x[2999][39])
+}
+
+// spread has code that relies on its sizes, and divides by multiplying.
+func spread(t gpu.Thread, n int, from, to []int32) {
+	if i := t.Global().X; i < len(to) {
+		to[i] = from[i/n] + int32(uint32(i)*2654435761%uint32(n)) + int32(uint64(i)<<40/uint64(n))
+	}
+}
+
+// tripleAll runs in bundles, if its launch is large.
+func tripleAll(t gpu.Thread, x []int32) {
+	if i := t.Global().X; i < len(x) {
+		x[i] *= 3
+	}
+}
+
+var spreadKernel, tripleAllKernel = weft.JIT(spread), weft.JIT(tripleAll)
+
+func guarded() {
+	from := make([]int32, 1001)
+	for i := range from {
+		from[i] = int32(i)
+	}
+	for _, size := range []int{1000, 1_001_000, 1_001_001} { // the last is one too many
+		to := make([]int32, size)
+		err := spreadKernel.Launch(weft.Over(size), 1000, from, to)
+		if failure, panicked := errors.AsType[*weft.PanicError](err); panicked {
+			show("guarded", failure.Message, failure.Block, failure.Thread)
+			continue
+		}
+		check(err)
+		check(tripleAllKernel.Launch(weft.Over(size), to[:size-1]))
+		var sum int32
+		for _, v := range to {
+			sum = sum*31 + v
+		}
+		show("guarded", sum)
+	}
 }

@@ -21,6 +21,7 @@ func main() {
 	generic[int]()
 	largeArguments()
 	wideScan()
+	guarded()
 }
 
 func check(err error) {
