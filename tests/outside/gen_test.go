@@ -128,6 +128,22 @@ func TestGenerate(t *testing.T) {
 	WantText(t, out, "stale, as lib/lib.go has changed", "[14 15]")
 }
 
+func TestGenerateNamesAFunctionThatIsDeclaredTwice(t *testing.T) {
+	m := newModule(t, map[string]string{"main.go": `package main
+
+import (
+	"github.com/weft-gpu/weft"
+	"github.com/weft-gpu/weft/gpu"
+)
+
+func kernel(gpu.Thread) {}
+func kernel(gpu.Thread) {}
+
+func main() { weft.JIT(kernel) }
+`})
+	m.wantFailure([]string{tool(t), "gen", "-check"}, "main.go:9:6: kernel redeclared")
+}
+
 func TestCommittedCodeIsFresh(t *testing.T) {
 	m := &module{T: t, dir: checkout}
 	for _, dir := range []string{"./examples/saxpy", "./examples/mandelbrot", "./cmd/weft"} {

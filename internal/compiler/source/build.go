@@ -1,11 +1,13 @@
 package source
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"go/ast"
 	"go/token"
 	"go/types"
+	"maps"
 	"slices"
 
 	"golang.org/x/tools/go/ssa"
@@ -35,6 +37,11 @@ func (l *Loader) Build() (p *Program, err error) {
 		if r := recover(); r != nil { // go/ssa panics on ill-typed code
 			p = nil
 			err = fmt.Errorf("the code that the kernel reaches does not type-check without cgo: %v", r)
+			if len(l.broken) > 0 { // as when a function is declared twice
+				inOrder := func(a, b error) int { return cmp.Compare(a.Error(), b.Error()) }
+				err = fmt.Errorf("the source does not type-check: %w",
+					errors.Join(slices.SortedFunc(maps.Values(l.broken), inOrder)...))
+			}
 		}
 	}()
 	l.grew = false
