@@ -62,25 +62,22 @@ func (s *Step) isInput() bool {
 
 // Read returns the number that one of [Guard.Inputs] finds in a launch.
 func (s *Step) Read(sizes *Sizes) int64 {
-	switch s.Op {
-	case blocks:
+	// Every launch comes here, and only an argument has a width, which is quicker to compare than an Op.
+	switch {
+	case s.Width == 32:
+		return int64(int32(binary.NativeEndian.Uint32(sizes.Frame[s.At:])))
+	case s.Width == 64:
+		return int64(binary.NativeEndian.Uint64(sizes.Frame[s.At:]))
+	case s.Width == 16:
+		return int64(int16(binary.NativeEndian.Uint16(sizes.Frame[s.At:])))
+	case s.Width == 8:
+		return int64(int8(sizes.Frame[s.At]))
+	case s.Op == blocks:
 		return int64(sizes.Grid[s.At])
-	case shared:
+	case s.Op == shared:
 		return int64(sizes.Shared)
 	}
-	bytes := sizes.Frame[s.At:]
-	if s.Op == isSet {
-		return int64(min(binary.NativeEndian.Uint64(bytes), 1))
-	}
-	switch s.Width {
-	case 8:
-		return int64(int8(bytes[0]))
-	case 16:
-		return int64(int16(binary.NativeEndian.Uint16(bytes)))
-	case 32:
-		return int64(int32(binary.NativeEndian.Uint32(bytes)))
-	}
-	return int64(binary.NativeEndian.Uint64(bytes))
+	return int64(min(binary.NativeEndian.Uint64(sizes.Frame[s.At:]), 1))
 }
 
 func (s *Step) evaluate(sizes *Sizes, earlier []interval.Interval) interval.Interval {
