@@ -28,7 +28,7 @@ type Param struct {
 
 	// These are what the compiler may rely on. They grow with what a variant assumes.
 	Small    bool  // it is known to lie in [0, 2^31)
-	Align    int64 // known alignment of a pointer
+	Align    int64 // a power of two that it is known to be a multiple of
 	NoAlias  bool  // no other pointer reaches memory that is both reached through this one and written
 	ReadOnly bool  // nothing is written through it
 

@@ -150,10 +150,13 @@ func variantPasses() []pass {
 		run: eachFuncWithKernel(opt.ProveWithinTrips),
 		why: "Before versioning, so that no loop is copied for a check that needs no test at all.",
 	}, {
-		name: "drop-single-strides", stage: specialising, kind: faster,
-		when: func(p *pipeline) bool { return hasPremises(p) && !p.sample.MadeUp },
-		run:  once(func(p *pipeline) { opt.DropSingleStrides(p.module.Entry, p.clean) }),
-		why:  "After prove has made the step plain, and before the loop is given a fast copy.",
+		name: "narrow-tested-conversions", stage: specialising, kind: faster,
+		run: eachFuncWithKernel(opt.NarrowTestedConversions),
+		why: "Before any value is moved ahead of the tests that bound it.",
+	}, {
+		name: "drop-single-strides", stage: specialising, kind: faster, when: hasRealSample,
+		run: once(func(p *pipeline) { opt.DropSingleStrides(p.module.Entry, p.clean) }),
+		why: "After prove has made the step plain, and before the loop is given a fast copy.",
 	}, {
 		name: "skip-zeroing", stage: specialising, kind: faster,
 		when: func(p *pipeline) bool { return isKernel(p) && p.options.ZeroShared },
@@ -167,6 +170,10 @@ func variantPasses() []pass {
 		name: "unroll-windows", stage: specialising, kind: faster, when: hasPremises,
 		run: once(func(p *pipeline) { opt.UnrollWindows(p.module.Entry, p.clean) }),
 		why: "After prove, as it leaves loops with checks to the passes that deal with those.",
+	}, {
+		name: "lift-checks", stage: specialising, kind: faster,
+		run: eachFunc(opt.LiftChecks),
+		why: "After prove, which cannot see through a lifted check, and before the passes for the checks of every trip.",
 	}, {
 		name: "version-loops", stage: specialising, kind: faster,
 		run: eachFunc(opt.VersionLoops),
@@ -264,6 +271,10 @@ func finishingPasses() []pass {
 		run: eachFunc(legalize.ExpandHints),
 		why: "After the passes that move accesses or must recognise them.",
 	}, {
+		name: "rely-on-even-sizes", stage: finishing, kind: faster, when: hasRealSample,
+		run: once(func(p *pipeline) { opt.RelyOnEvenSizes(p.module.Entry) }),
+		why: "Just before raise-alignment, when all neighbouring accesses share an address.",
+	}, {
 		name: "raise-alignment", stage: finishing, kind: faster, when: optimising,
 		run: eachFunc(opt.RaiseAlignment),
 		why: "After block memory is expanded, so that those loads and stores can be merged too.",
@@ -304,6 +315,9 @@ func isKernel(p *pipeline) bool { return p.module.Entry.Kernel != nil }
 func hasSample(p *pipeline) bool { return isKernel(p) && p.sample != nil }
 
 func hasPremises(p *pipeline) bool { return isKernel(p) && p.module.Entry.Kernel.Premises != nil }
+
+// hasRealSample is for a pass that relies on what only some launches have in common.
+func hasRealSample(p *pipeline) bool { return hasPremises(p) && !p.sample.MadeUp }
 
 func isCrowded(p *pipeline) bool { return hasPremises(p) && p.launch.Crowded }
 

@@ -65,10 +65,11 @@ func TestStoredCodeKeepsItsGuard(t *testing.T) {
 	t.Setenv("WEFT_CACHE", t.TempDir())
 	everyNth(t, dev, weft.JIT(takeEveryNth), 3, 298, 100)
 
+	everyNth(t, dev, weft.JIT(takeEveryNth), 3, 297, 100)
+
 	again := weft.JIT(takeEveryNth)
-	everyNth(t, dev, again, 3, 297, 100)
 	everyNth(t, dev, again, 5, 1000, 100)
-	Same(t, Must(again.Variants()[1].Checks())(t), "")
+	Same(t, Must(again.Variants()[0].Checks())(t), "")
 }
 
 func TestTooLittleSharedMemoryGetsItsCheck(t *testing.T) {
@@ -83,6 +84,21 @@ func TestTooLittleSharedMemoryGetsItsCheck(t *testing.T) {
 	OK(t, dev.Launch(kernel, warp.Shared(128), x))
 	Same(t, x, Fill(32, func(i int) int32 { return int32(31 - i) }))
 	WantError(t, dev.Launch(kernel, warp.Shared(127), x), "index out of range [31] with length 31")
+}
+
+// Rows of 8 are read with wide loads, at which a GPU would fault in rows of 7 or 6.
+func TestRowsOfOtherLengthsAreReadRight(t *testing.T) {
+	compiling(t, func(t *testing.T, dev *weft.Device) {
+		kernel := weft.JIT(func(t gpu.Thread, n int, x, sums []int32) {
+			i := t.Global().X
+			sums[i] = x[i*n] + x[i*n+1] + x[i*n+2] + x[i*n+3]
+		})
+		x, sums := Fill(64, func(i int) int32 { return int32(i) }), make([]int32, 4)
+		for _, n := range []int{8, 6, 7, 12} {
+			OK(t, dev.Launch(kernel, weft.Blocks(1).Threads(4), n, x, sums))
+			Same(t, sums, Fill(4, func(i int) int32 { return int32(4*i*n + 6) }))
+		}
+	})
 }
 
 func readFromOne(t gpu.Thread, which *int, a, b, c, d, e []int32, out *int32) {

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/weft-gpu/weft"
+	"github.com/weft-gpu/weft/gpu"
 	. "github.com/weft-gpu/weft/internal/testing/kerneltest"
 )
 
@@ -79,4 +80,24 @@ func TestClampedConversions(t *testing.T) {
 	sizes := []int16{-9, 0, 1, 100, math.MaxInt16}
 	Binary(t, "float32", clampedToInt[float32], narrow, sizes)
 	Binary(t, "float64", clampedToInt[float64], inputs, sizes)
+}
+
+// Go leaves int(NaN) open. But programs count on its being no index, as on amd64, and a GPU's own conversion agrees.
+func TestTestedConversionsKeepTheirValue(t *testing.T) {
+	dev := GPU(t)
+	count := weft.JIT(func(t gpu.Thread, narrow []float32, wide []float64, counts []int32) {
+		if bin := int(gpu.Sqrt(narrow[t.Lane()])); bin >= 0 && bin < len(counts) {
+			gpu.AtomicAdd(&counts[bin], 1)
+		}
+		if bin := int(wide[t.Lane()]); bin >= 0 && bin < len(counts) {
+			gpu.AtomicAdd(&counts[bin], 10)
+		}
+	})
+	counts := make([]int32, 3)
+	OK(t, dev.Launch(count, weft.Blocks(1).Threads(4),
+		[]float32{-1, 4, 1e30, 0.5}, []float64{math.NaN(), 1.5, 1 << 32, -0.5}, counts))
+	Same(t, counts, []int32{11, 10, 1})
+
+	index := weft.JIT(func(_ gpu.Thread, x float32, counts []int32) { counts[int(x)]++ })
+	WantError(t, dev.Launch(index, One, float32(1<<40), counts), "index out of range [1099511627776]")
 }

@@ -20,6 +20,9 @@ var arithmeticCases = []passCase{{
 	pass: "narrow-conversions", claim: "a conversion that is then clamped takes 32 bits",
 	kernel: binOf, holds: lacks(ptx, `cvt\.rzi\.s64`),
 }, {
+	pass: "narrow-tested-conversions", claim: "so does one that is tested",
+	kernel: countInRange, holds: lacks(ptx, `cvt\.rzi\.s64`),
+}, {
 	pass: "simplify-shifts", claim: "a shift by a variable is one instruction",
 	kernel: shiftBoth, holds: lacks(ptx, `selp|setp`),
 }}
@@ -44,4 +47,10 @@ func addLong(_ gpu.Thread, x, y *[6]uint64) {
 		sum[i], carry = bits.Add64(sum[i], other[i], carry)
 	}
 	*x = sum
+}
+
+func countInRange(_ gpu.Thread, x float32, counts []int32) {
+	if bin := int(x); bin >= 0 && bin < len(counts) {
+		counts[bin]++
+	}
 }

@@ -74,6 +74,9 @@ var fasterCases = []passCase{{
 	pass: "look-ahead", claim: "so does one whose trips end in several ways",
 	kernel: markUnseen, holds: has(checks, "for several trips at once"),
 }, {
+	pass: "lift-checks", claim: "a loop that writes under an if tests its indices ahead too",
+	kernel: countPresent, holds: has(checks, "for several trips at once"),
+}, {
 	pass: "unroll-steps", claim: "each step of a network is seen to stay in its array",
 	kernel: exchangeInSteps, holds: lacks(checks, "index out of range"),
 }, {
@@ -351,5 +354,13 @@ func moveCorner(t gpu.Thread, in, out [][4]float32) {
 		box := in[i]
 		box[0] += box[3]
 		out[i] = box
+	}
+}
+
+func countPresent(_ gpu.Thread, keys, counts []int32) {
+	for _, key := range keys {
+		if key >= 0 {
+			counts[key]++
+		}
 	}
 }

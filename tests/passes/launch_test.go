@@ -35,6 +35,9 @@ var launchCases = []passCase{{
 	pass: "divide-by-sizes", claim: "nothing is divided by an argument",
 	kernel: rowAndColumn, holds: lacks(launchedPTX, `(div|rem)\.[su]`),
 }, {
+	pass: "rely-on-even-sizes", claim: "a row whose length is an argument is read in one access",
+	kernel: sumStartOfRow, holds: has(launchedPTX, `ld\.global\.nc\.v4`),
+}, {
 	pass: "bundle-threads", claim: "four threads take their elements in one access",
 	kernel: addScaled, holds: has(crowdedPTX, `ld\.global\.nc\.v4.*st\.global\.v4`),
 }, {
@@ -149,4 +152,10 @@ func countSteps(t gpu.Thread, _ int, x, y []int32) {
 func addShifted(t gpu.Thread, _ int, x, y []int32) {
 	i := t.Global().X
 	y[i] = x[i] + x[i+8]
+}
+
+func sumStartOfRow(t gpu.Thread, _ int, x, y []int32) {
+	i := t.Global().X
+	row := x[i%4*len(y):]
+	y[i] = row[0] + row[1] + row[2] + row[3]
 }

@@ -13,7 +13,7 @@ var mathRows = slices.Concat(
 	rsqrt,
 	FloatMin, FloatMax,
 	RoundedMul, RoundedAdd,
-	floatToI32, floatToI64, floatToU32, floatToU64,
+	floatToI32, floatToI64, floatToU32, floatToU64, FloatToLimitedInt,
 )
 
 // libdeviceFunc is a function of NVIDIA's library libdevice, which has it for both float types.
@@ -226,3 +226,19 @@ func saturating(sign rune, to ir.Type) Family {
 		}
 	})
 }
+
+// FloatToLimitedInt gives what the conversion to an int64 does, limited to an int32. On a GPU that is the least one
+// for NaN, which the plain conversion of a float32 takes to 0.
+var FloatToLimitedInt = family(floats, func(from ir.Type) *ir.Intrinsic {
+	ptx := "{ cvt.rzi.s32.f64 $0, $1; }"
+	if from == ir.F32 {
+		ptx = "{ .reg .f32 number; max.f32 number, $1, 0fCF000000; cvt.rzi.s32.f32 $0, number; }"
+	}
+	return &ir.Intrinsic{
+		Name:     "limited." + from.String(),
+		Operands: ir.OperandsOf(from),
+		Results:  []ir.Type{ir.I32},
+		PTX:      ptx,
+		StandIn:  standIn(from, "%r = call i32 @llvm.fptosi.sat.i32."+from.String()+"(<T> %0)"),
+	}
+})

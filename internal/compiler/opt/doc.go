@@ -21,7 +21,9 @@
 //	unrollsteps.go         does so where a counter doubles or halves
 //	floats.go              computes in float32 what was widened only for package math
 //	clamped.go             converts a clamped float to 32 bits
+//	tested.go              and one that is tested before it is used
 //	prove.go               deletes the checks that ranges show to pass
+//	lift.go                takes a check out of a short if
 //	hoist.go               moves what does not change out of loops
 //	version.go, affine.go, gives a loop a fast copy without checks
 //	fastcopy.go, gather.go
@@ -42,6 +44,7 @@
 //
 //	stride.go              drops a loop over the grid that makes one trip
 //	dividebysizes.go       divides by a launch's numbers by multiplying
+//	evensizes.go           relies on rows that start at multiples of 16 bytes
 //	bundle.go, lockstep.go runs several of the program's threads in one of the GPU's
 //	bundlesize.go          chooses how many
 //	freeblock.go           lets the host choose the size of a block

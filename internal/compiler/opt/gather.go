@@ -68,7 +68,11 @@ func (p *versioning) deferChecks(fast fastCopy, slow *ir.Block) {
 			v.Cover = ir.Deferred
 		}
 	}
+	skipped := p.skipShortArms(fast, mayLoad)
 	for _, b := range p.Blocks {
+		if skipped[b] {
+			continue
+		}
 		fast.Blocks[b].Rewrite(func(at *ir.Builder, v *ir.Value) {
 			switch {
 			case v.Op == ir.OpCheck:
@@ -83,6 +87,26 @@ func (p *versioning) deferChecks(fast fastCopy, slow *ir.Block) {
 			}
 		})
 	}
+}
+
+// skipShortArms makes the fast copy leave out each short if without checks once it may not load, and returns those.
+// That takes no further branch, where a test for each load within it would.
+func (p *versioning) skipShortArms(fast fastCopy, mayLoad *ir.Value) map[*ir.Block]bool {
+	skipped := map[*ir.Block]bool{}
+	for _, b := range p.Blocks {
+		if b.Exit != ir.Branch || p.Leaves(b) {
+			continue
+		}
+		arm := b.Succs[0]
+		onlyLoads := slices.ContainsFunc(arm.Values, isLoad) && !slices.ContainsFunc(arm.Values, isCheck)
+		if onlyLoads && isShortArm(arm, b.Succs[1]) {
+			skipped[arm] = true
+			copied := fast.Blocks[b]
+			at := ir.At(copied, copied.Loc)
+			copied.Args[0] = at.Binary(ir.OpAnd, copied.Args[0], at.Load(ir.Bool, mayLoad))
+		}
+	}
+	return skipped
 }
 
 func clearUnless(at *ir.Builder, flag, cond *ir.Value) {

@@ -120,7 +120,8 @@ func planVersion(l simpleLoop, dom *ir.DomTree) *versioning {
 	p.gathers = p.canRerun()
 
 	// libNVVM steps the addresses of a loop with a constant count well enough by itself.
-	gainsByStepping := len(p.stepped) > 0 && !p.passes.IsConst()
+	// It also splits a loop in two at a test such as j != i, if that loop still has its counter.
+	gainsByStepping := len(p.stepped) > 0 && !p.passes.IsConst() && !p.branchesOnCounter()
 	if len(p.tested) == 0 && !p.gathers && !gainsByStepping {
 		return nil
 	}
@@ -129,6 +130,17 @@ func planVersion(l simpleLoop, dom *ir.DomTree) *versioning {
 		p.requireWithin(p.after(&assumed.value, p.passes), assumed.bounds)
 	}
 	return p
+}
+
+// branchesOnCounter reports whether a branch within the loop asks if a counter has reached some number.
+func (p *versioning) branchesOnCounter() bool {
+	return slices.ContainsFunc(p.Blocks, func(b *ir.Block) bool {
+		if b.Exit != ir.Branch || p.Leaves(b) || !b.Args[0].Op.IsEquality() {
+			return false
+		}
+		x, y := b.Args[0].Args[0], b.Args[0].Args[1]
+		return p.Invariant(x) != p.Invariant(y) && p.of(x) != nil && p.of(y) != nil
+	})
 }
 
 // considerStepping notes an address that is affine, and lies in memory that the function has been given.

@@ -80,7 +80,7 @@ func (g *gridGenerator) function(seed int) {
 }
 
 func (g *gridGenerator) statement(depth int) {
-	switch choice := g.IntN(37); {
+	switch choice := g.IntN(44); {
 	case choice < 3 && depth > 0:
 		g.line("if %s {", g.condition())
 		g.statement(depth - 1)
@@ -108,6 +108,12 @@ func (g *gridGenerator) statement(depth int) {
 		g.search()
 	case choice == 21: // only some threads may fail, and after a write that must not be made twice
 		g.line("%s\nsum += 1000 / int64(a[x])", g.among("out[own]++", "gpu.AtomicAdd(total, 1)"))
+	case choice > 41:
+		g.binning()
+	case choice > 39:
+		g.record()
+	case choice > 36:
+		g.maskedGather()
 	case choice > 32:
 		g.gather()
 	case choice < 27:
@@ -148,6 +154,35 @@ func (g *gridGenerator) gather() {
 	g.line("sum = sum*31 + int64(%s[%s])", g.choose("a b"), index)
 	g.line(g.among("%s", "%s", "if sum&1 == 0 {\n%s\n}"), g.among(effects[:3]...))
 	g.line("}")
+}
+
+// maskedGather writes a loop in which only some trips use the index that they have loaded.
+func (g *gridGenerator) maskedGather() {
+	g.line("for d := range %s {", g.choose("w r+3 12"))
+	g.line("j := %s", g.among("int(a[x+d])-9", "int(b[d])-100", "int(a[d])*w", "x+d-r", "int(a[d])*r-x"))
+	g.line("if %s {", g.among("j >= 0", "j >= 0", "j < w", "b[d] > 60", "j&1 == 0 && j > 0", "d != r"))
+	g.line("sum %s int64(%s[%s])", g.choose("+= ^="), g.choose("a b"), g.choose("j j j+1 j<<1 j+x 1<<(j&7)"))
+	if g.oneIn(3) {
+		g.line("%s", g.among(effects...))
+	}
+	g.line("}\n}")
+}
+
+// record reads neighbours from a place that is aligned only in some launches.
+func (g *gridGenerator) record() {
+	slice, start := g.choose("a a b"), g.among("x*w", "x*r", "y*w+4*x", "w+h", "x*r+w*2", "4*x+int(n.I8)", "(x+y)*2*h")
+	for i := range anyOf(g.Rand, []int{2, 4, 4, 5, 8}) {
+		g.line("sum = sum*3 + int64(%s[%s+%d])", slice, start, i)
+	}
+}
+
+// binning makes an index of a float, which may be far out of an int32's range.
+func (g *gridGenerator) binning() {
+	number := g.among("x-r", "sum>>2", "big>>2", "int64(a[x])<<(x&31)", "-x<<29", "math.MaxInt32+int64(x-3)")
+	test := g.among("bin < w", "bin >= 0 && bin < w", "bin >= 0 && bin <= r", "uint(bin) < 30", "bin != 3", "bin > -w",
+		"bin < int(big)", "bin == x")
+	g.line("if bin := int(%s(%s) * %s); %s {", g.choose("float32 float64"), number, g.choose("1 0.75"), test)
+	g.line("sum += int64(%s)\n}", g.among("a[bin]", "a[bin]", "b[bin+1]", "bin", "1"))
 }
 
 // parting writes a branch on which the threads of a bundle may disagree, with no loop in it.
