@@ -59,6 +59,9 @@ var fasterCases = []passCase{{
 	pass: "version-loops", claim: "the check of a gather waits until the end",
 	kernel: lookUp, holds: lacks(checks, "on each trip of a loop\n|for several trips"),
 }, {
+	pass: "version-loops", claim: "so does that of a computed bin, though the loop writes",
+	kernel: countRoots, holds: has(checks, "without a branch"),
+}, {
 	pass: "version-loops", claim: "an address is stepped and not multiplied",
 	kernel: sumEveryThird, holds: loadsTogether(4, "mul.", "mad."),
 }, {
@@ -362,5 +365,11 @@ func countPresent(_ gpu.Thread, keys, counts []int32) {
 		if key >= 0 {
 			counts[key]++
 		}
+	}
+}
+
+func countRoots(_ gpu.Thread, x []float32, counts []int32) {
+	for _, v := range x {
+		gpu.AtomicAdd(&counts[int(gpu.Sqrt(v))], 1)
 	}
 }

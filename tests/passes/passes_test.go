@@ -10,6 +10,7 @@
 //	runnable_test.go      those of package legalize, and of the passes that refuse a kernel
 //	errata_test.go        those of the workarounds for NVIDIA's tools
 //	proofs_test.go        the checks that ranges remove, and the tests that others imply
+//	stepping_test.go      which addresses the fast copy of a loop moves on
 //	unroll_test.go        the directive //weft:unroll
 //	instructions_test.go  Go functions that become single instructions
 //	switches_test.go      the variable WEFT_PASSES itself

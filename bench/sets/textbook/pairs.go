@@ -40,6 +40,7 @@ var Set = pair.Set{Name: "textbook", Pairs: []pair.Pair{
 	{Name: "bounce", Prepare: bounce},
 	{Name: "lookup", Prepare: lookup},
 	{Name: "ellpack", Prepare: ellpack},
+	{Name: "shuffle", Prepare: shuffle},
 	{Name: "thomas", Prepare: thomas},
 	{Name: "nearest", Prepare: nearest},
 	{Name: "matches", Prepare: matches},

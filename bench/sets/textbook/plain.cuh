@@ -193,6 +193,12 @@ KERNEL ellpack(int rows, int width, IN(int) columns, IN(double) values, IN(doubl
   y[row] = sum;
 }
 
+KERNEL shuffle(int rows, int cols, IN(int) order, IN(float) in, OUT(float) out) {
+  int x = global_x();
+  if (x >= cols) return;
+  for (int y = 0; y < rows; y++) out[y * cols + x] = in[order[y * cols + x]];
+}
+
 KERNEL thomas(int n, int systems, IN(float) lower, IN(float) diagonal, IN(float) upper, OUT(float) x) {
   int s = global_x();
   if (s >= systems) return;

@@ -286,6 +286,16 @@ func Ellpack(t gpu.Thread, width int, columns []int32, values, x, y []float64) {
 	y[row] = sum
 }
 
+// Shuffle fills each column of out with the elements of in that order names.
+func Shuffle(t gpu.Thread, order gpu.View2[int32], in []float32, out gpu.View2[float32]) {
+	rows, cols := out.Shape()
+	if x := t.Global().X; x < cols {
+		for y := range rows {
+			out.Set(y, x, in[order.At(y, x)])
+		}
+	}
+}
+
 // Thomas solves tridiagonal systems of at most 32 unknowns, one in each column.
 func Thomas(t gpu.Thread, lower, diagonal, upper, x gpu.View2[float32]) {
 	s := t.Global().X

@@ -270,6 +270,20 @@ func ellpack(m *pair.Memory) pair.Job {
 	}
 }
 
+func shuffle(m *pair.Memory) pair.Job {
+	rows, cols := m.Size(512, 20), m.Size(1<<16, 256)
+	n := rows * cols
+	order := pair.Fill(m, n, func(i int) int32 { return int32((i + pair.Below(1, i, 64)) % n) })
+	in, out := pair.Floats(m, 2, n, 0, 1), pair.Zeros[float32](m, n)
+	return pair.Job{
+		Kernel:   Shuffle,
+		Shape:    pair.Line(cols),
+		Args:     []any{weft.View2(order, rows, cols), in, weft.View2(out, rows, cols)},
+		TwinArgs: []any{rows, cols, order, in, out},
+		Outputs:  exact(m, out),
+	}
+}
+
 func thomas(m *pair.Memory) pair.Job {
 	n, systems := 30, m.Size(1<<20, 256)
 	lower, upper := pair.Floats(m, 1, n*systems, -1, 1), pair.Floats(m, 2, n*systems, -1, 1)

@@ -26,7 +26,8 @@
 //	lift.go                takes a check out of a short if
 //	hoist.go               moves what does not change out of loops
 //	version.go, affine.go, gives a loop a fast copy without checks
-//	fastcopy.go, gather.go
+//	fastcopy.go, gather.go,
+//	remember.go
 //	lookahead.go           tests the loaded indices of several trips at once
 //	merge.go, implied.go   tests neighbouring checks together
 //	bytes.go               makes one access of the bytes of a word

@@ -56,7 +56,27 @@ func (c fastCopy) carry(first *ir.Value, next func(current *ir.Value) *ir.Value)
 
 // stepAddresses replaces the computing of each address from its index by one addition.
 func (p *versioning) stepAddresses(fast fastCopy) {
+	// Neighbours share a pointer, or they could not be merged into one wide access.
+	type neighbourhood struct {
+		base  *ir.Value
+		scale int64
+		terms indexTerms
+	}
+	type member struct {
+		pointer *ir.Value
+		place   int64
+	}
+	firsts := map[neighbourhood]member{}
 	for _, address := range p.stepped {
+		terms, place, isShort := splitIndex(address.Args[1])
+		key := neighbourhood{address.Args[0], address.Scale, terms}
+		if first, ok := firsts[key]; ok && isShort {
+			copied := fast.Values[address]
+			copied.Args = []*ir.Value{first.pointer, fast.latch.Int64(place - first.place)}
+			copied.MayLeave = true // as the pointer may, if the trip is not made
+			continue
+		}
+
 		a := p.of(address)
 		step, scale := a.step, int64(1)
 		if a.scale != 0 {
@@ -66,6 +86,9 @@ func (p *versioning) stepAddresses(fast fastCopy) {
 			return fast.latch.IndexUnchecked(current, step, scale) // after the last trip, it may lie past the end
 		})
 		fast.Values[address].ReplaceWith(pointer)
+		if isShort {
+			firsts[key] = member{pointer, place}
+		}
 	}
 }
 

@@ -24,51 +24,66 @@ import (
 // canRerun reports whether the loop has such checks, and can be run again from its start.
 func (p *versioning) canRerun() bool {
 	isUntested := func(v *ir.Value) bool { return v.Op == ir.OpCheck && !slices.Contains(p.tested, v) }
-	if !p.Contains(isUntested) || !p.Contains(isLoad) {
-		return false
-	}
+	return p.Contains(isUntested) && p.Contains(isLoad) && !p.Contains(writes) && p.survivesJunk()
+}
 
-	// After a failure the values are junk, which must not decide when the loop ends or what is divided by.
+// survivesJunk reports whether the loop can go on after a failure. Its values are then junk, which must not decide
+// when it ends or what is divided by.
+func (p *versioning) survivesJunk() bool {
 	isOtherExit := func(b *ir.Block) bool { return b != p.test && p.Leaves(b) }
 	harmsWithJunk := func(v *ir.Value) bool {
-		return writes(v) || v.Op == ir.OpIntrinsic && !v.IsPure() || v.Op.IsDivision() && !movable(v)
+		return v.Op == ir.OpIntrinsic && !v.IsPure() || v.Op.IsDivision() && !movable(v)
 	}
 	return !slices.ContainsFunc(p.Blocks, isOtherExit) && !p.Contains(harmsWithJunk)
 }
 
-// deferChecks changes the fast copy so. Slow leads to the original. The flags are variables in memory,
-// which [Promote] then moves to registers.
+// newVariable returns memory that holds first when the copy starts. [Promote] then moves it to a register.
+func (c fastCopy) newVariable(first *ir.Value) *ir.Value {
+	at := ir.At(c.entry, c.loc)
+	variable := at.Alloca(ir.Slot{Size: first.Type.Size(), Align: first.Type.Size()})
+	at.Store(variable, first)
+	return variable
+}
+
+// deferChecks changes the fast copy so, or as remember.go says. Slow leads to the original.
 func (p *versioning) deferChecks(fast fastCopy, slow *ir.Block) {
 	f := fast.To
-	newFlag := func() *ir.Value {
-		at := ir.At(fast.entry, fast.loc)
-		flag := at.Alloca(ir.Slot{Size: 1, Align: 1})
-		at.Store(flag, f.Bool(true))
-		return flag
-	}
-	allPassed, mayLoad := newFlag(), newFlag()
+	allPassed, mayLoad := fast.newVariable(f.Bool(true)), fast.newVariable(f.Bool(true))
 
 	// Each trip starts afresh, so that it need not wait for the checks of the last. But if one hands the next
 	// something that may become an index, that may be junk, and no load may follow a failure.
 	if p.carriesIndex() {
 		mayLoad = allPassed
-	} else {
+	}
+
+	// Each of the loop's own accesses now needs a flag.
+	needs := map[*ir.Value]*ir.Value{}
+	for v := range p.Values {
+		switch {
+		case isLoad(v):
+			needs[fast.Values[v]] = mayLoad
+		case isPlainWrite(v):
+			needs[fast.Values[v]] = allPassed
+		case isCheck(v) && v.Cover == ir.NotCovered:
+			v.Cover = ir.Deferred
+		}
+	}
+	if mayLoad != allPassed {
 		ir.At(fast.latch.Block, fast.loc).Store(mayLoad, f.Bool(true))
 	}
 
 	test := fast.Blocks[p.test]
 	exit := test.SplitEdge(1 - p.stay)
-	done := f.NewBlock()
-	exit.MoveExitTo(done)
 	at := ir.At(exit, test.Loc)
-	at.Branch(at.Load(ir.Bool, allPassed), done, slow)
-
-	for v := range p.Values {
-		if v.Op == ir.OpCheck && v.Cover == ir.NotCovered {
-			v.Cover = ir.Deferred
-		}
+	if p.remembered != nil {
+		p.rememberOperands(fast, allPassed, at)
+	} else {
+		done := f.NewBlock()
+		exit.MoveExitTo(done)
+		at.Branch(at.Load(ir.Bool, allPassed), done, slow)
 	}
-	skipped := p.skipShortArms(fast, mayLoad)
+
+	skipped := p.skipShortArms(fast, allPassed, mayLoad)
 	for _, b := range p.Blocks {
 		if skipped[b] {
 			continue
@@ -78,8 +93,8 @@ func (p *versioning) deferChecks(fast fastCopy, slow *ir.Block) {
 			case v.Op == ir.OpCheck:
 				clearUnless(at, allPassed, v.Args[0])
 				clearUnless(at, mayLoad, v.Args[0])
-			case v.Op == ir.OpLoad && v.Args[0] != allPassed && v.Args[0] != mayLoad:
-				v.ReplaceWith(loadIf(at, at.Load(ir.Bool, mayLoad), v))
+			case needs[v] != nil:
+				accessIf(at, at.Load(ir.Bool, needs[v]), v)
 			case v.Op.IsShift():
 				appendUntested(at, v)
 			default:
@@ -89,22 +104,28 @@ func (p *versioning) deferChecks(fast fastCopy, slow *ir.Block) {
 	}
 }
 
-// skipShortArms makes the fast copy leave out each short if without checks once it may not load, and returns those.
-// That takes no further branch, where a test for each load within it would.
-func (p *versioning) skipShortArms(fast fastCopy, mayLoad *ir.Value) map[*ir.Block]bool {
+// skipShortArms makes the fast copy leave out each short if without checks once it may not access memory, and returns
+// those. That takes no further branch, where a test for each access within it would.
+func (p *versioning) skipShortArms(fast fastCopy, allPassed, mayLoad *ir.Value) map[*ir.Block]bool {
 	skipped := map[*ir.Block]bool{}
 	for _, b := range p.Blocks {
 		if b.Exit != ir.Branch || p.Leaves(b) {
 			continue
 		}
 		arm := b.Succs[0]
-		onlyLoads := slices.ContainsFunc(arm.Values, isLoad) && !slices.ContainsFunc(arm.Values, isCheck)
-		if onlyLoads && isShortArm(arm, b.Succs[1]) {
-			skipped[arm] = true
-			copied := fast.Blocks[b]
-			at := ir.At(copied, copied.Loc)
-			copied.Args[0] = at.Binary(ir.OpAnd, copied.Args[0], at.Load(ir.Bool, mayLoad))
+		if !isShortArm(arm, b.Succs[1]) || slices.ContainsFunc(arm.Values, isCheck) {
+			continue
 		}
+		flag := mayLoad
+		if slices.ContainsFunc(arm.Values, writes) {
+			flag = allPassed
+		} else if !slices.ContainsFunc(arm.Values, isLoad) {
+			continue
+		}
+		skipped[arm] = true
+		copied := fast.Blocks[b]
+		at := ir.At(copied, copied.Loc)
+		copied.Args[0] = at.Binary(ir.OpAnd, copied.Args[0], at.Load(ir.Bool, flag))
 	}
 	return skipped
 }
@@ -113,12 +134,18 @@ func clearUnless(at *ir.Builder, flag, cond *ir.Value) {
 	at.Store(flag, at.Binary(ir.OpAnd, at.Load(ir.Bool, flag), cond))
 }
 
-// loadIf does what the load does if cond holds, and otherwise gives zero.
-func loadIf(at *ir.Builder, cond, load *ir.Value) *ir.Value {
-	return at.If(cond,
-		func() []*ir.Value { return []*ir.Value{at.Emit(ir.OpLoad, load.Type, load.Details, load.Args...)} },
-		func() []*ir.Value { return []*ir.Value{at.Const(load.Type, 0)} },
-	)[0]
+// accessIf makes an access only if cond holds. Otherwise its result is zero.
+func accessIf(at *ir.Builder, cond, access *ir.Value) {
+	if access.Type == ir.Void {
+		at.When(cond, func() { at.Append(access) })
+		return
+	}
+	access.ReplaceWith(at.If(cond,
+		func() []*ir.Value {
+			return []*ir.Value{at.Emit(access.Op, access.Type, access.Details, access.Args...)}
+		},
+		func() []*ir.Value { return []*ir.Value{at.Const(access.Type, 0)} },
+	)[0])
 }
 
 // carriesIndex reports whether an address or a branch depends on something that the loop carries, other than

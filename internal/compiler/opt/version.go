@@ -93,6 +93,8 @@ type versioning struct {
 	tested  []*ir.Value // the checks that safe covers
 	stepped []*ir.Value // the addresses that the fast copy keeps in a register, and moves on by their step
 	gathers bool        // the other checks are deferred; see gather.go
+
+	remembered *ir.Value // the only one of those, if the loop cannot be run again; see remember.go
 }
 
 // planVersion returns nil if the loop is not counted, or if a copy would gain nothing.
@@ -118,6 +120,10 @@ func planVersion(l simpleLoop, dom *ir.DomTree) *versioning {
 		}
 	}
 	p.gathers = p.canRerun()
+	if !p.gathers {
+		p.remembered = p.checkToRemember()
+		p.gathers = p.remembered != nil
+	}
 
 	// libNVVM steps the addresses of a loop with a constant count well enough by itself.
 	// It also splits a loop in two at a test such as j != i, if that loop still has its counter.

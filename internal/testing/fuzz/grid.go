@@ -80,7 +80,7 @@ func (g *gridGenerator) function(seed int) {
 }
 
 func (g *gridGenerator) statement(depth int) {
-	switch choice := g.IntN(44); {
+	switch choice := g.IntN(48); {
 	case choice < 3 && depth > 0:
 		g.line("if %s {", g.condition())
 		g.statement(depth - 1)
@@ -108,6 +108,8 @@ func (g *gridGenerator) statement(depth int) {
 		g.search()
 	case choice == 21: // only some threads may fail, and after a write that must not be made twice
 		g.line("%s\nsum += 1000 / int64(a[x])", g.among("out[own]++", "gpu.AtomicAdd(total, 1)"))
+	case choice > 43:
+		g.scatter()
 	case choice > 41:
 		g.binning()
 	case choice > 39:
@@ -166,6 +168,23 @@ func (g *gridGenerator) maskedGather() {
 		g.line("%s", g.among(effects...))
 	}
 	g.line("}\n}")
+}
+
+// scatter writes a loop that checks a computed index and then only writes. What it reads there does not count.
+func (g *gridGenerator) scatter() {
+	g.line("for d := range %s {", g.choose("w r+3 12"))
+	g.line("k = %s", g.among("int(out[own]&63)*d", "int(gpu.Sqrt(float32(x*d*int(a[d]))))*w", "int(float32(sum&255)*0.5)-d",
+		"int(out[own]&7)-r+d"))
+	isMasked := g.oneIn(2)
+	if isMasked {
+		g.line("if %s {", g.among("k < 2000", "k > -2", "d != r"))
+	}
+	g.line("_ = &%s[k]", g.choose("a b"))
+	g.line("%s", g.among("out[own] = int32(k + d)", "gpu.AtomicAdd(total, int32(k))", "gpu.AtomicAdd(total, 1)"))
+	if isMasked {
+		g.line("}")
+	}
+	g.line("}")
 }
 
 // record reads neighbours from a place that is aligned only in some launches.
