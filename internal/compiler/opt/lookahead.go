@@ -9,6 +9,10 @@ import (
 const (
 	tripsAhead = 4 // how many are tested at once
 
+	// The smallest loops do nothing but wait for memory, and have registers to spare. They first take more at a time.
+	manyTripsAhead = 8
+	maxSmallLoop   = 20
+
 	maxLookAheadSize = 80 // of the loop; in a larger one a branch for each check hardly counts
 	maxRounds        = 3  // of loading and testing, each of which waits for the one before
 )
@@ -54,7 +58,12 @@ func LookAhead(f *ir.Func) {
 		}
 	}
 	for _, plan := range plans {
-		plan.apply()
+		if plan.Size() <= maxSmallLoop && !plan.tripsFollowData() {
+			plan.apply(manyTripsAhead)
+		}
+		plan.apply(tripsAhead)
+		plan.Header.Unroll = 1
+		plan.noteCover()
 	}
 	f.Commit()
 	Promote(f)
@@ -69,6 +78,7 @@ type lookAhead struct {
 	round map[*ir.Value]int // of those, and of the header's phis that are counters
 	exits []*ir.Block
 	last  int // the round of the last check
+	trips int // of the loop that is being built
 }
 
 // planAhead returns nil unless the loop loads, and all its exits and the checks of each trip can be tested ahead.
@@ -162,8 +172,30 @@ func (p *lookAhead) needsNoLoad(v *ir.Value) bool {
 	return isEarly && round == 0
 }
 
-// apply puts the new loop before the original.
-func (p *lookAhead) apply() {
+// tripsFollowData reports whether the loop's end depends on something loaded, as that of a row of a graph does. The
+// threads of a warp then part, and each further loop is one more for them to wait through.
+func (p *lookAhead) tripsFollowData() bool {
+	var work []*ir.Value
+	for _, b := range p.exits {
+		work = append(work, b.Args[0])
+	}
+	seen := map[*ir.Value]bool{}
+	for ; len(work) > 0; work = work[1:] {
+		v := work[0]
+		if isLoad(v) {
+			return true
+		}
+		if !seen[v] {
+			seen[v] = true
+			work = append(work, v.Args...)
+		}
+	}
+	return false
+}
+
+// apply puts a loop that makes some trips at a time before the original.
+func (p *lookAhead) apply(trips int) {
+	p.trips = trips
 	f := p.Header.Func
 	entry, _ := p.edges()
 	head := p.preheader().SplitEdge(0)
@@ -176,7 +208,7 @@ func (p *lookAhead) apply() {
 	passed, rest := f.NewBlock(), f.NewBlock()
 	head.MoveExitTo(passed)
 	ahead := p.testTrips(ir.At(head, p.Header.Loc), carried, passed, rest)
-	for trip := range tripsAhead {
+	for trip := range trips {
 		p.dropTests(p.peel(), trip, ahead[trip])
 	}
 
@@ -186,12 +218,11 @@ func (p *lookAhead) apply() {
 	for i, phi := range p.Header.Phis() {
 		phi.Args = append(phi.Args, carried[i])
 	}
-	p.Header.Unroll = 1
-	p.noteCover()
 }
 
 // testTrips builds the rounds. It returns for each trip what stands for the loop's early values.
-func (p *lookAhead) testTrips(at *ir.Builder, carried []*ir.Value, passed, rest *ir.Block) (trips [tripsAhead]*ir.Copier) {
+func (p *lookAhead) testTrips(at *ir.Builder, carried []*ir.Value, passed, rest *ir.Block) []*ir.Copier {
+	trips := make([]*ir.Copier, p.trips)
 	_, back := p.edges()
 	for round := range p.last + 1 {
 		allHold := at.Bool(true)
@@ -250,7 +281,7 @@ func (p *lookAhead) copyRound(at *ir.Builder, round, trip int, own *ir.Copier) (
 
 // endsBatch reports whether an exit comes after all the work of the last trip. It then stays where it is.
 func (p *lookAhead) endsBatch(exit *ir.Block, trip int) bool {
-	return exit == p.latch() && trip == tripsAhead-1
+	return exit == p.latch() && trip == p.trips-1
 }
 
 // dropTests takes from the copy of a trip what has been done ahead.
