@@ -23,6 +23,8 @@ type arguments struct {
 	bindings []abi.Binding // what the funcs and interfaces among them hold
 	regions  []region      // the memory that they point to, in the order of the parameters
 	uses     []*allocation // those of the buffers, which stay acquired until release
+
+	areUsual bool // all have taken the shortcut of arguments_quick.go
 }
 
 // region is memory that an argument points to. It is never empty.
@@ -63,11 +65,13 @@ func within(step string, err error) *argumentError {
 // bind lays out one argument for each parameter. The caller must call release, whatever the result.
 func (a *arguments) bind(params []parameter, frameSize int64, args []any) error {
 	a.frame = append(a.frame[:0], make([]byte, frameSize)...)
+	a.areUsual = true
 
 	for i := range params {
 		p := &params[i]
 		earlier := len(a.regions)
 		if !a.putQuickly(p, args[i]) {
+			a.areUsual = false
 			if err := a.put(p.Form, p.Offset, reflect.ValueOf(args[i])); err != nil {
 				bad := within("", err)
 				bad.param = i

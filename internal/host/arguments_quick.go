@@ -55,35 +55,39 @@ func (a *arguments) putQuickly(p *parameter, arg any) bool {
 		// For a form with a length, putBuffer fails only before it has changed anything.
 		return elem == p.bufferOf && a.putBuffer(p.Form, p.Offset, b) == nil
 	}
+	return p.putNumber(a.frame, arg)
+}
 
+// putNumber is [arguments.putQuickly] for a parameter that takes no buffer.
+func (p *parameter) putNumber(frame []byte, arg any) bool {
 	// Each case is one in which the value cannot be out of the parameter's range.
 	switch x := arg.(type) {
 	case int:
 		switch {
 		case p.takesInt && p.kind == reflect.Int:
-			return putNumber(a, p, x)
+			return writeNumber(frame, p, x)
 		case p.takesInt && p.kind == reflect.Float32:
-			return putNumber(a, p, float32(x))
+			return writeNumber(frame, p, float32(x))
 		case p.takesInt && p.kind == reflect.Float64:
-			return putNumber(a, p, float64(x))
+			return writeNumber(frame, p, float64(x))
 		}
 	case float32:
 		if p.takesFloat32 && p.kind == reflect.Float32 {
-			return putNumber(a, p, x)
+			return writeNumber(frame, p, x)
 		}
 	case float64:
 		switch {
 		case p.takesFloat64 && p.kind == reflect.Float64:
-			return putNumber(a, p, x)
+			return writeNumber(frame, p, x)
 		case p.takesFloat64 && p.kind == reflect.Float32 && math.Abs(x) <= math.MaxFloat32:
-			return putNumber(a, p, float32(x))
+			return writeNumber(frame, p, float32(x))
 		}
 	}
 	return false
 }
 
-// putNumber stores a number of the parameter's kind, and returns true.
-func putNumber[T int | float32 | float64](a *arguments, p *parameter, x T) bool {
-	*(*T)(unsafe.Pointer(&a.frame[p.Offset])) = x
+// writeNumber stores a number of the parameter's kind, and returns true.
+func writeNumber[T int | float32 | float64](frame []byte, p *parameter, x T) bool {
+	*(*T)(unsafe.Pointer(&frame[p.Offset])) = x
 	return true
 }

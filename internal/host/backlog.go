@@ -21,8 +21,9 @@ type backlog struct {
 	wrapped bool // others own the stream, and may queue work that gets no number
 
 	// mutex is held while work is queued. That can take as long as a kernel does, if the driver's queue is full.
-	mutex  sync.Mutex
-	latest uint64 // the number of the latest work, which may be in the middle of being queued
+	mutex   sync.Mutex
+	latest  uint64 // the number of the latest work, which may be in the middle of being queued
+	repeats repeats
 
 	queued  atomic.Uint64 // the work up to this number is in the queue
 	drained atomic.Uint64 // the work up to this number is known to be done
@@ -158,6 +159,7 @@ func (b *backlog) retire() {
 
 	b.mutex.Lock() // some work may be in the middle of being queued
 	last := streamUse{backlog: b, number: b.latest}
+	b.repeats = repeats{} // memory may refer to b for long, and must not keep their kernels alive
 	b.mutex.Unlock()
 
 	drainErr := device.Drain(b.queue)

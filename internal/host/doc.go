@@ -29,6 +29,7 @@
 //	leak.go        buffers that the program has forgotten
 //	kernel.go      a function that can be launched
 //	launch.go      the steps of a launch; start here to follow one
+//	repeat.go      a shortcut past them, for a launch that a stream has queued before
 //	arguments.go   the frame of bytes that a kernel gets; arguments_put.go fills it by the plan of package abi,
 //	               and arguments_quick.go has a shortcut for buffers and numbers
 //	grid.go        from a Grid to the numbers of blocks and threads

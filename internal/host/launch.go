@@ -62,6 +62,16 @@ func (k *Kernel) launch(d *Device, s *Stream, g *Grid, args []any) error {
 		return k.autotuner.launch(d, s, g, args)
 	}
 
+	if s != nil {
+		isRepeat, err := s.launchAgain(k, g, args)
+		if err != nil {
+			return k.failure(err, "launching")
+		}
+		if isRepeat {
+			return nil
+		}
+	}
+
 	l := launchStates.Get().(*launchState)
 	err := l.run(k, d, s, g, args)
 	if err != nil && errors.Is(err, errGaveWay) {
@@ -137,7 +147,13 @@ func (l *launchState) run(k *Kernel, d *Device, s *Stream, g *Grid, args []any) 
 	}
 
 	if queued && len(staged.regions) == 0 {
-		return s.add(l.args.uses, func(q device.Queue) error { return q.Launch(&l.launch) })
+		return s.add(l.args.uses, func(q device.Queue) error {
+			err := q.Launch(&l.launch)
+			if err == nil && l.args.areUsual && s.capture == nil {
+				s.backlog.repeats.keep(k, g, &l.launch)
+			}
+			return err
+		})
 	}
 	return d.submit(s, l.args.uses, func(q device.Queue) error {
 		err := l.launchWithCopies(q, d, queued, &staged)
