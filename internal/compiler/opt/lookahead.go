@@ -10,7 +10,7 @@ const (
 	tripsAhead = 4 // how many are tested at once
 
 	// The smallest loops do nothing but wait for memory, and have registers to spare. They first take more at a time.
-	manyTripsAhead = 8
+	manyTripsAhead = 16
 	maxSmallLoop   = 20
 
 	maxLookAheadSize = 80 // of the loop; in a larger one a branch for each check hardly counts
