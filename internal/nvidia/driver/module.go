@@ -94,7 +94,7 @@ type Parameters struct {
 	// The driver has copied the values when the launch returns.
 	Each []unsafe.Pointer
 
-	call [11]uintptr // the arguments of cuLaunchKernel, which would otherwise be allocated for each call
+	call native.Prepared
 }
 
 // Launch queues a kernel. Shared is the bytes of dynamic shared memory for each block. In a cooperative launch all
@@ -104,7 +104,8 @@ func (s Stream) Launch(f *Function, grid, block *[3]int, shared int, cooperative
 	if cooperative {
 		launch = cuLaunchCooperativeKernel
 	}
-	p.call = [...]uintptr{
+	p.call.Func = launch.Func
+	p.call.Args = [...]uintptr{
 		f.handle,
 		uintptr(grid[0]), uintptr(grid[1]), uintptr(grid[2]),
 		uintptr(block[0]), uintptr(block[1]), uintptr(block[2]),
@@ -113,5 +114,10 @@ func (s Stream) Launch(f *Function, grid, block *[3]int, shared int, cooperative
 		uintptr(unsafe.Pointer(&p.Each[0])),
 		0, // no extra options; cuLaunchCooperativeKernel lacks this parameter, and does not notice it
 	}
-	return s.context.callOnHandles(launch, p.call[:]...)
+
+	// This is what [Context.callOnHandles] does, with a quicker call.
+	if s.context.ruined.Load() == nil && p.call.Call() == success {
+		return nil
+	}
+	return s.context.call(launch, p.call.Args[:]...)
 }

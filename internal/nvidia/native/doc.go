@@ -1,11 +1,12 @@
 // Package native loads shared libraries and calls their C functions, without cgo. So a program that uses Weft builds
 // with no C compiler, and starts on a machine that has none of NVIDIA's libraries.
 //
-//	library.go  loading a library, and finding its functions
-//	open_*.go   the same, for each operating system
-//	call.go     calls from Go to C, and back
-//	thread*.go  getting along with C's threads while Go is initialised
-//	memory.go   strings, pointers and results that cross between the two
+//	library.go    loading a library, and finding its functions
+//	open_*.go     the same, for each operating system
+//	call.go       calls from Go to C, and back
+//	prepared*     a quicker call, for launches
+//	thread*.go    getting along with C's threads while Go is initialised
+//	memory.go     strings, pointers and results that cross between the two
 //
 // # Passing pointers
 //
