@@ -108,6 +108,7 @@ func (p *versioning) deferChecks(fast fastCopy, slow *ir.Block) {
 // those. That takes no further branch, where a test for each access within it would.
 func (p *versioning) skipShortArms(fast fastCopy, allPassed, mayLoad *ir.Value) map[*ir.Block]bool {
 	skipped := map[*ir.Block]bool{}
+	decidesLoad := p.decidingLoads()
 	for _, b := range p.Blocks {
 		if b.Exit != ir.Branch || p.Leaves(b) {
 			continue
@@ -120,6 +121,11 @@ func (p *versioning) skipShortArms(fast fastCopy, allPassed, mayLoad *ir.Value) 
 		if slices.ContainsFunc(arm.Values, writes) {
 			flag = allPassed
 		} else if !slices.ContainsFunc(arm.Values, isLoad) {
+			continue
+		}
+		// A later trip loads again, though it writes nothing. If the arm brings an index into range, it must still run.
+		givesIndex := slices.ContainsFunc(b.Succs[1].Phis(), func(phi *ir.Value) bool { return decidesLoad[phi] })
+		if flag != mayLoad && givesIndex {
 			continue
 		}
 		skipped[arm] = true
@@ -151,6 +157,14 @@ func accessIf(at *ir.Builder, cond, access *ir.Value) {
 // carriesIndex reports whether an address or a branch depends on something that the loop carries, other than
 // a counter or a float.
 func (p *versioning) carriesIndex() bool {
+	decidesLoad := p.decidingLoads()
+	return slices.ContainsFunc(p.Header.Phis(), func(phi *ir.Value) bool {
+		return decidesLoad[phi] && !phi.Type.IsFloat() && p.known[phi] == nil
+	})
+}
+
+// decidingLoads returns the loop's values on which the address of a load, or a branch, depends.
+func (p *versioning) decidingLoads() map[*ir.Value]bool {
 	var work []*ir.Value
 	for _, b := range p.Blocks {
 		work = append(work, b.Args...)
@@ -168,7 +182,5 @@ func (p *versioning) carriesIndex() bool {
 			work = append(work, v.Args...)
 		}
 	}
-	return slices.ContainsFunc(p.Header.Phis(), func(phi *ir.Value) bool {
-		return dependedOn[phi] && !phi.Type.IsFloat() && p.known[phi] == nil
-	})
+	return dependedOn
 }
