@@ -144,6 +144,14 @@ func (r *Ranges) Walk(visit func(at *ir.Builder, v *ir.Value)) {
 	})
 }
 
+// WalkIgnoringChecks is [Ranges.Walk] without what the checks in loops show. With [NewRangesWithinTrips], its answers
+// hold even in a trip whose own check has failed.
+func (r *Ranges) WalkIgnoringChecks(visit func(at *ir.Builder, v *ir.Value)) {
+	r.ignoresChecks = blocksInCycles(r.f)
+	r.Walk(visit)
+	r.ignoresChecks = nil
+}
+
 func (r *Ranges) walkBlock(b *ir.Block, visit func(at *ir.Builder, v *ir.Value)) {
 	if entry := r.onlyWayIn(b); entry != nil {
 		r.assumeEdge(entry, b)

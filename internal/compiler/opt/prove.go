@@ -1,6 +1,8 @@
 package opt
 
 import (
+	"slices"
+
 	"github.com/weft-gpu/weft/internal/compiler/analysis"
 	"github.com/weft-gpu/weft/internal/compiler/ir"
 )
@@ -13,7 +15,7 @@ import (
 //
 // Here i is the thread's index, which is never negative. If the kernel has premises, a check also goes where the sizes
 // of the launch show that it passes. Kernel says what is known of the launch, and may be nil.
-func Prove(f *ir.Func, kernel *ir.Kernel) { proveBy(analysis.NewRanges(f, kernel), f) }
+func Prove(f *ir.Func, kernel *ir.Kernel) { proveBy(analysis.NewRanges(f, kernel), f, nil) }
 
 // ProveWithinTrips is [Prove] for the time before [VersionLoops], whose fast copy may go on to the next trip after a
 // check has failed. So no proof may rest on a check of an earlier trip, as that of table[j] would here:
@@ -22,44 +24,73 @@ func Prove(f *ir.Func, kernel *ir.Kernel) { proveBy(analysis.NewRanges(f, kernel
 //	    sum += table[j]            a table of 256
 //	    check j+1 < lengths[j]     which are bytes
 //	}
+//
+// What a trip hands to the next must then keep its bounds after a failure too. So the min has to stay here:
+//
+//	sum += table[i]
+//	check i+step < lengths[j]
+//	i = min(i+step, 255)
 func ProveWithinTrips(f *ir.Func, kernel *ir.Kernel) {
-	proveBy(analysis.NewRangesWithinTrips(f, kernel), f)
+	ranges, handedOn := analysis.NewRangesWithinTrips(f, kernel), handedToNextTrip(f)
+	if len(handedOn) > 0 {
+		p := newProver(ranges, f)
+		ranges.WalkIgnoringChecks(func(at *ir.Builder, v *ir.Value) {
+			at.Append(v)
+			if handedOn[v] {
+				p.improve(v)
+			}
+		})
+		f.Commit()
+	}
+	proveBy(ranges, f, handedOn)
 }
 
-func proveBy(ranges *analysis.Ranges, f *ir.Func) {
+// handedToNextTrip returns the values that decide whether an inner loop with checks goes on, and with which integers.
+func handedToNextTrip(f *ir.Func) map[*ir.Value]bool {
+	handedOn := map[*ir.Value]bool{}
+	for _, l := range analysis.Loops(f, f.Dominators()) {
+		if l.Nested || !l.Contains(isCheck) {
+			continue
+		}
+		work := slices.DeleteFunc(slices.Clone(l.Header.Phis()), func(phi *ir.Value) bool { return !phi.Type.IsInt() })
+		var choices []*ir.Value // the conditions of the branches within the loop
+		for _, b := range l.Blocks {
+			if l.Leaves(b) {
+				work = append(work, b.Args...)
+			} else {
+				choices = append(choices, b.Args...)
+			}
+		}
+		for ; len(work) > 0; work = work[1:] {
+			v := work[0]
+			if handedOn[v] || l.Invariant(v) || isLoad(v) {
+				continue
+			}
+			handedOn[v] = true
+			work = append(work, v.Args...)
+			if v.Op == ir.OpPhi && (v.Block != l.Header || len(l.Latches) > 1) {
+				work = append(work, choices...)
+				choices = nil
+			}
+		}
+	}
+	return handedOn
+}
+
+// proveBy improves all values but those that are to be kept.
+func proveBy(ranges *analysis.Ranges, f *ir.Func, kept map[*ir.Value]bool) {
 	// A branch to a cold block is a test that stands for checks, such as that before the fast copy of a loop.
 	decided := map[*ir.Block]bool{}
 	ranges.AtExit = func(b *ir.Block) {
-		if b.Exit == ir.Branch && b.Succs[1].Cold && ranges.Holds(b.Args[0], true) {
+		if b.Exit == ir.Branch && b.Succs[1].Cold && !kept[b.Args[0]] && ranges.Holds(b.Args[0], true) {
 			decided[b] = true
 		}
 	}
-	// Go's division has a case of its own for -1, which hardly any launch needs.
-	isDivisor := map[*ir.Value]bool{}
-	for v := range f.Values {
-		if isCheck(v) && v.Args[0].Op == ir.OpNe {
-			isDivisor[v.Args[0].Args[0]] = true
-		}
-	}
+	p := newProver(ranges, f)
 	ranges.Walk(func(at *ir.Builder, v *ir.Value) {
 		at.Append(v)
-		switch {
-		case v.Op == ir.OpCheck:
-			if ranges.Holds(v.Args[0], true) {
-				v.Remove()
-			}
-		case v.Op == ir.OpEq && isDivisor[v.Args[0]] && v.Args[1].Is(-1) && ranges.Holds(v, false):
-			v.ReplaceWith(f.Bool(false))
-		case v.Op.IsIntCompare():
-			v.ReplaceWith(ranges.Decide(v))
-		case v.Op == ir.OpSelect && ranges.Decide(v.Args[0]).Is(1):
-			v.ReplaceWith(v.Args[1])
-		case v.Op == ir.OpSelect && ranges.Decide(v.Args[0]).Is(0):
-			v.ReplaceWith(v.Args[2])
-		case v.Type.IsInt() && (v.IsPure() || v.Op == ir.OpPhi) && ranges.Of(v).IsSingle():
-			v.ReplaceWith(f.Const(v.Type, ranges.Of(v).Lo))
-		case v.Op.IsDivision() && v.Op != v.Op.Unsigned() && neitherIsNegative(ranges, v):
-			v.Op = v.Op.Unsigned() // which is cheaper
+		if !kept[v] {
+			p.improve(v)
 		}
 	})
 	for b := range decided {
@@ -67,6 +98,46 @@ func proveBy(ranges *analysis.Ranges, f *ir.Func) {
 	}
 	f.Commit()
 	Simplify(f)
+}
+
+// prover works on the values that a walk of its ranges comes to.
+type prover struct {
+	f         *ir.Func
+	ranges    *analysis.Ranges
+	isDivisor map[*ir.Value]bool // Go's division has a case of its own for -1, which hardly any launch needs
+}
+
+func newProver(ranges *analysis.Ranges, f *ir.Func) prover {
+	p := prover{f: f, ranges: ranges, isDivisor: map[*ir.Value]bool{}}
+	for v := range f.Values {
+		if isCheck(v) && v.Args[0].Op == ir.OpNe {
+			p.isDivisor[v.Args[0].Args[0]] = true
+		}
+	}
+	return p
+}
+
+// improve removes or replaces v, if the ranges allow that.
+func (p prover) improve(v *ir.Value) {
+	f, ranges := p.f, p.ranges
+	switch {
+	case v.Op == ir.OpCheck:
+		if ranges.Holds(v.Args[0], true) {
+			v.Remove()
+		}
+	case v.Op == ir.OpEq && p.isDivisor[v.Args[0]] && v.Args[1].Is(-1) && ranges.Holds(v, false):
+		v.ReplaceWith(f.Bool(false))
+	case v.Op.IsIntCompare():
+		v.ReplaceWith(ranges.Decide(v))
+	case v.Op == ir.OpSelect && ranges.Decide(v.Args[0]).Is(1):
+		v.ReplaceWith(v.Args[1])
+	case v.Op == ir.OpSelect && ranges.Decide(v.Args[0]).Is(0):
+		v.ReplaceWith(v.Args[2])
+	case v.Type.IsInt() && (v.IsPure() || v.Op == ir.OpPhi) && ranges.Of(v).IsSingle():
+		v.ReplaceWith(f.Const(v.Type, ranges.Of(v).Lo))
+	case v.Op.IsDivision() && v.Op != v.Op.Unsigned() && neitherIsNegative(ranges, v):
+		v.Op = v.Op.Unsigned() // which is cheaper
+	}
 }
 
 func neitherIsNegative(ranges *analysis.Ranges, v *ir.Value) bool {
