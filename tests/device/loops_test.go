@@ -90,3 +90,18 @@ func TestCounterKeepsItsBoundsAfterAFailedCheck(t *testing.T) {
 		})
 	}
 }
+
+func moveWindow(_ gpu.Thread, s []uint8, from, to int, out []int32) {
+	for k := range out {
+		size := s[0]
+		out[k] = int32(size)
+		s = s[:size:size][from:to:to]
+	}
+}
+
+// A slice that one trip hands to the next may be read only once its bounds have been checked.
+func TestSliceIsNotReadAheadOfItsChecks(t *testing.T) {
+	compareCrowded(t, moveWindow, func() (weft.Grid, []any) {
+		return One, []any{make([]uint8, 64), far, far + 4, make([]int32, 40)}
+	})
+}

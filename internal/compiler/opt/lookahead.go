@@ -2,6 +2,7 @@ package opt
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/weft-gpu/weft/internal/compiler/ir"
 )
@@ -108,10 +109,27 @@ func planAhead(l simpleLoop, dom *ir.DomTree) *lookAhead {
 		p.exits = append(p.exits, b)
 	}
 	loadsOwn := func(v *ir.Value) bool { return isLoad(v) && !isDemoted(v.Args[0]) }
-	if !slices.ContainsFunc(p.early, isCheck) || !l.Contains(loadsOwn) || p.last >= maxRounds {
+	if !slices.ContainsFunc(p.early, isCheck) || !l.Contains(loadsOwn) || p.last >= maxRounds || p.outrunsSlicing() {
 		return nil
 	}
 	return p
+}
+
+// outrunsSlicing reports whether a trip would load from a slice that the trip before has made, while a check of that
+// slice's bounds still waits for a load. Until it has passed, neither the slice's start nor its length means anything.
+func (p *lookAhead) outrunsSlicing() bool {
+	_, back := p.edges()
+	readsCarriedSlice := func(v *ir.Value) bool {
+		if !isLoad(v) {
+			return false
+		}
+		root := v.Args[0].Root()
+		return !p.Invariant(root) && !root.Args[back].MayLeave // a pointer that [VersionLoops] steps is no slice
+	}
+	mayBeLateSlicing := func(v *ir.Value) bool {
+		return isCheck(v) && p.round[v] > 0 && !strings.HasPrefix(v.Message().Text, "index out of range")
+	}
+	return slices.ContainsFunc(p.early, readsCarriedSlice) && slices.ContainsFunc(p.early, mayBeLateSlicing)
 }
 
 // findRounds gives each value the first round in which it can be computed. It reports whether all checks have one.
