@@ -21,7 +21,8 @@ const (
 // MadeUpSample returns a sample for code that is compiled with no launch at hand. Its slices have room to spare, so
 // that most checks which could follow from sizes do. A guard is a formula, and so is the same as for a real launch.
 //
-// Some guesses are wrong, as that a table has room for every byte. Real launches then fail the guard, and get other code.
+// Some guesses are wrong, as that a table has room for every byte. Real launches then fail the guard, and get
+// other code.
 func (f *Front) MadeUpSample(launch abi.Launch) *guard.Sizes {
 	sample := &guard.Sizes{Grid: [3]int{1, 1, 1}, Shared: madeUpLength >> 8, MadeUp: true}
 	for axis := range launch.GridAxes {

@@ -173,6 +173,6 @@ func TestCheckUnderAConditionIsNotHoisted(t *testing.T) {
 		checks := Must(Must(weft.Inspect(kernel))(t).Checks())(t)
 		return regexp.MustCompile(`.*range; `).ReplaceAllString(checks, "")
 	}
-	Same(t, places(addSome), "tested outside its loop\ntested on each trip of a loop\n")
+	Same(t, places(addSome), "tested outside its loop\ntested on each trip of a loop, without a branch\n")
 	Same(t, places(sumSome), "tested outside its loop\ntested on each trip of a loop, without a branch\n")
 }

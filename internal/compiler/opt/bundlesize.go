@@ -100,7 +100,8 @@ func (b *bundling) crowdsCache() bool {
 			return true
 		}
 		for _, l := range b.loops {
-			if l.Has(v.Block) && (spreads.Of(address) == analysis.Scattered || !movesOn(l, address, map[*ir.Value]bool{})) {
+			isScattered := spreads.Of(address) == analysis.Scattered
+			if l.Has(v.Block) && (isScattered || !movesOn(l, address, map[*ir.Value]bool{})) {
 				return true
 			}
 		}

@@ -54,12 +54,15 @@ func isShortArm(arm, other *ir.Block) bool {
 func liftOnlyCheck(b *ir.Block, edge int) bool {
 	arm := b.Succs[edge]
 	place := slices.IndexFunc(arm.Values, isCheck)
-	if place < 0 || slices.ContainsFunc(arm.Values[place+1:], isCheck) || slices.ContainsFunc(arm.Values[:place], writes) {
+	if place < 0 {
 		return false
 	}
-	check := arm.Values[place]
+	before, check, after := arm.Values[:place], arm.Values[place], arm.Values[place+1:]
+	if slices.ContainsFunc(before, writes) || slices.ContainsFunc(after, isCheck) {
+		return false
+	}
 	needed := neededFor(check, arm.Values[:place+1])
-	operands := slices.DeleteFunc(slices.Clone(arm.Values[:place]), func(v *ir.Value) bool { return !needed[v] })
+	operands := slices.DeleteFunc(slices.Clone(before), func(v *ir.Value) bool { return !needed[v] })
 	if len(operands) > maxLiftedIndex || slices.ContainsFunc(operands, func(v *ir.Value) bool { return !movable(v) }) {
 		return false
 	}

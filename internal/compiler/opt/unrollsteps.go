@@ -40,7 +40,9 @@ func (l simpleLoop) scalesCheckedIndex(phi *ir.Value) bool {
 
 	follows := map[*ir.Value]bool{phi: true}
 	for v := range l.Values {
-		follows[v] = follows[v] || !isLoad(v) && slices.ContainsFunc(v.Args, func(a *ir.Value) bool { return follows[a] })
+		if !isLoad(v) && slices.ContainsFunc(v.Args, func(a *ir.Value) bool { return follows[a] }) {
+			follows[v] = true
+		}
 	}
 	return l.Contains(func(v *ir.Value) bool { return isCheck(v) && follows[v.Args[0]] })
 }

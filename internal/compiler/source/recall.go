@@ -40,7 +40,8 @@ func Recall(memo abi.Memo, key string, funcs []Func) (abi.Basis, bool) {
 // the executable must name the folders, and it must be known when they were read.
 var ownBuild = sync.OnceValue(func() *debug.BuildInfo {
 	info, ok := debug.ReadBuildInfo()
-	isTrimmed := ok && slices.ContainsFunc(info.Settings, func(s debug.BuildSetting) bool { return s.Key == "-trimpath" })
+	trims := func(s debug.BuildSetting) bool { return s.Key == "-trimpath" }
+	isTrimmed := ok && slices.ContainsFunc(info.Settings, trims)
 	if !ok || isTrimmed || !hasChangeTimes || !buildTime().exact {
 		return nil
 	}

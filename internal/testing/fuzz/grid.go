@@ -170,11 +170,11 @@ func (g *gridGenerator) maskedGather() {
 	g.line("}\n}")
 }
 
-// scatter writes a loop that checks a computed index and then only writes. What it reads there does not count.
+// scatter writes a loop that checks a computed index and then only writes.
 func (g *gridGenerator) scatter() {
 	g.line("for d := range %s {", g.choose("w r+3 12"))
-	g.line("k = %s", g.among("int(out[own]&63)*d", "int(gpu.Sqrt(float32(x*d*int(a[d]))))*w", "int(float32(sum&255)*0.5)-d",
-		"int(out[own]&7)-r+d"))
+	g.line("k = %s", g.among("int(out[own]&63)*d", "int(gpu.Sqrt(float32(x*d*int(a[d]))))*w",
+		"int(float32(sum&255)*0.5)-d", "int(out[own]&7)-r+d"))
 	isMasked := g.oneIn(2)
 	if isMasked {
 		g.line("if %s {", g.among("k < 2000", "k > -2", "d != r"))

@@ -92,8 +92,8 @@ func (g *generator) neighbours() {
 
 // gather writes a loop that writes, and takes its indices from memory. Those that never change can be read ahead.
 func (g *generator) gather() {
-	header := g.among(
-		"for k := range %s {", "for k := m; k < %s; k++ {", "for k := %s; k >= 0; k-- {", "for k := 1; k <= %s; k += 2 {")
+	header := g.among("for k := range %s {", "for k := m; k < %s; k++ {",
+		"for k := %s; k >= 0; k-- {", "for k := 1; k <= %s; k += 2 {")
 	g.line(header, g.choose("n+3 2*n+m 3*n len(s)/2 4 8 21"))
 	loaded := g.choose("order[k] order[k] order[k+m] order[order[k]/4] order[k*k&15] in.Table[k] s[k]")
 	g.line("loaded := int(%s)", loaded)

@@ -114,7 +114,8 @@ func entryTypes(module, entry string) []string {
 	return types
 }
 
-// arguments returns what the entry is called with: its own arguments from the frame, the extras, the context and the tag.
+// arguments returns what the entry is called with: its own arguments from the frame, the extras, the context and
+// the tag.
 func (w *mainWriter) arguments(types []string, params []abi.Param) []string {
 	frame := w.temp("getelementptr i8, ptr %%memory, i64 %s", w.load("i64", "%memory", frameOffsetAt))
 	var args []string
