@@ -22,6 +22,9 @@ const (
 	// stagingAlignment is that of a buffer, so that host slices get the same variants as buffers do.
 	stagingAlignment = 256
 
+	// madeUpBase stands for the address of a piece that is not yet allocated.
+	madeUpBase = stagingAlignment
+
 	// widestAlignment is the most that any Go type needs.
 	widestAlignment = 8
 )
@@ -67,7 +70,8 @@ func (a *arguments) findMapped(d *Device, inPlace bool) error {
 // Regions that overlap form a group, which moves as a whole, so that they overlap in the kernel too. With x of 1000
 // bytes, x[:600] and x[400:] get the places 0 and 400, and an unrelated slice after them starts a group at 1024.
 //
-// The frame gets the places in lieu of addresses. That is enough to tell their alignment, and so to pick a variant.
+// The frame gets the addresses that the copies would have in a piece at madeUpBase. That is enough to tell their
+// alignment and that they are not nil, and so to pick a variant.
 func (a *arguments) planStaging() staging {
 	var s staging
 	for _, r := range a.regions {
@@ -88,7 +92,7 @@ func (a *arguments) planStaging() staging {
 
 		place := int64(r.address) + shift
 		s.places = append(s.places, place)
-		a.putWord(r.offset, uint64(place))
+		a.putWord(r.offset, madeUpBase+uint64(place))
 	}
 	return s
 }

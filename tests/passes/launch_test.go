@@ -64,6 +64,12 @@ func codeOfLaunch(t *testing.T, fn any, crowded bool, args ...any) *weft.Code {
 	return kernel.Variants()[0]
 }
 
+// The copy of the first host argument starts its piece of device memory, and is no more nil than the others.
+func TestHostPointerIsKnownNotToBeNil(t *testing.T) {
+	store := func(_ gpu.Thread, out *int32) { *out = 1 }
+	WantText(t, Must(codeOfLaunch(t, store, false, new(int32)).Checks())(t), "!nil pointer")
+}
+
 func launchedChecks(t *testing.T, c passCase) string { return Must(launched(t, c, false).Checks())(t) }
 
 func launchedPTX(t *testing.T, c passCase) string { return Must(launched(t, c, false).PTX())(t) }
