@@ -297,6 +297,11 @@ func finishingPasses() []pass {
 		run: eachFunc(errata.KeepWrappingLoopsRolled),
 		why: "After checks have become exits of their loops, and after hint-unrolling, which it overrules.",
 	}, {
+		name: "mark-read-only-loads", stage: finishing, kind: erratum,
+		when: func(p *pipeline) bool { return isKernel(p) && optimising(p) },
+		run:  once(func(p *pipeline) { errata.MarkReadOnlyLoads(p.module.Entry) }),
+		why:  "After the last pass that makes a load, or asks whether a parameter's memory changes.",
+	}, {
 		name: "fence-negations", stage: finishing, kind: erratum, when: optimising,
 		run: eachFunc(errata.FenceNegations),
 		why: "After the last pass that can make a bitcast, or cancel one.",

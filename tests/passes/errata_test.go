@@ -14,6 +14,12 @@ var errataCases = []passCase{{
 	pass: "keep-wrapping-loops-rolled", claim: "the assembler may not unroll a loop that ends by wrapping",
 	kernel: fallUntilWrap, holds: has(ptx, `"nounroll"`),
 }, {
+	pass: "mark-read-only-loads", claim: "a load that may be from written memory does not take the read-only cache",
+	kernel: readEither, holds: lacks(ptx, `ld\.global\.nc\.u32`),
+}, {
+	pass: "mark-read-only-loads", claim: "nor does it if the stores to the other memory turn out dead",
+	kernel: readEitherAfterDeadStore, holds: lacks(ptx, `ld\.global\.nc\.u32`),
+}, {
 	pass: "fence-negations", claim: "a float argument is negated as a float",
 	kernel: signOfNegated, holds: has(sass, `FADD[^\n]*-(UR|R|c\[)`),
 }, {
@@ -28,6 +34,23 @@ func fallUntilWrap(_ gpu.Thread, i, bound uint32, out *uint32) {
 		i--
 	}
 	*out = sum
+}
+
+func readEither(t gpu.Thread, n int, in, out *[64]int32) {
+	lane := t.Lane()
+	out[n&63] = 5
+	from := &out[lane]
+	if lane == n {
+		from = &in[lane]
+	}
+	out[32+lane] = *from
+}
+
+func readEitherAfterDeadStore(t gpu.Thread, n int, in, out *[64]int32) {
+	if n<<1&1 == 1 {
+		in[1] = 3
+	}
+	readEither(t, n, in, out)
 }
 
 func signOfNegated(_ gpu.Thread, x float32, out *int32) {

@@ -48,7 +48,7 @@ var Mention = family([]ir.Type{ir.I16, ir.I32, ir.I64, ir.Ptr, ir.F32, ir.F64}, 
 		Name:     "mention." + t.String(),
 		Operands: ir.OperandsOf(t),
 		Effect:   ir.Writes,
-		PTX:      "// $0 is loaded by now",
+		PTX:      "// $0 is mentioned",
 		StandIn:  &ir.StandIn{},
 	}
 })

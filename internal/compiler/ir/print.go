@@ -81,7 +81,7 @@ func (v *Value) Instruction() string {
 		text += " hint=" + v.Hint.String()
 	}
 	return text + number("scale", v.Scale) + number("align", v.Align) +
-		flag("catches", v.Catches) + flag("nowrap", v.NoWrap) +
+		flag("catches", v.Catches) + flag("nowrap", v.NoWrap) + flag("unchanging", v.Unchanging) +
 		flag("may-leave", v.MayLeave) + flag("plain", v.PlainData) + number("cover", int64(v.Cover))
 }
 

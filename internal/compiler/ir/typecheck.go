@@ -30,7 +30,9 @@ func (v *Value) hasRightDetails() bool {
 		used = Details{NoWrap: v.NoWrap}
 	case OpOffset:
 		used = Details{Scale: v.Scale, Align: v.Align, MayLeave: v.MayLeave}
-	case OpLoad, OpStore:
+	case OpLoad:
+		used = Details{Align: v.Align, Hint: v.Hint, Unchanging: v.Unchanging}
+	case OpStore:
 		used = Details{Align: v.Align, Hint: v.Hint}
 	case OpZero:
 		used = Details{Align: v.Align}

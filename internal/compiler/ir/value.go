@@ -25,13 +25,14 @@ type Details struct {
 	Align int64 // a power of two that the addresses which the instruction uses or gives are a multiple of
 	Index int32 // the number of a parameter, or of a result
 
-	Hint      CacheHint // how a load or a store is to use the caches
-	Catches   bool      // if the call panics, the caller goes on, and can ask with [OpFailed]
-	NoWrap    bool      // the arithmetic is proven not to overflow as signed numbers
-	MayLeave  bool      // the offset may lie outside the memory that its pointer points into
-	PlainData bool      // the memory that is moved holds no pointers
-	ByValue   bool      // the parameter is the address of a large value, which nothing changes during the call
-	Cover     Cover     // what the fast copy of a check's loop does in its place
+	Hint       CacheHint // how a load or a store is to use the caches
+	Catches    bool      // if the call panics, the caller goes on, and can ask with [OpFailed]
+	NoWrap     bool      // the arithmetic is proven not to overflow as signed numbers
+	MayLeave   bool      // the offset may lie outside the memory that its pointer points into
+	PlainData  bool      // the memory that is moved holds no pointers
+	ByValue    bool      // the parameter is the address of a large value, which nothing changes during the call
+	Unchanging bool      // nothing writes the memory that is loaded while the kernel runs
+	Cover      Cover     // what the fast copy of a check's loop does in its place
 }
 
 // Aux is the type of [Details.Aux]. Only the types below have it.

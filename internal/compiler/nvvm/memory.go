@@ -46,6 +46,9 @@ func (b *body) pointerTo(t string, p *ir.Value) string {
 func (b *body) load(v *ir.Value) {
 	t := memoryType(v.Type)
 	load := fmt.Sprintf("load %s, %s, align %d", t, b.pointerTo(t, v.Args[0]), v.Align)
+	if v.Unchanging {
+		load += ", !invariant.load " + b.meta.node("!{}")
+	}
 	if v.Type == ir.Bool {
 		b.define(v, "icmp ne i8 %s, 0", b.temp("%s", load))
 	} else {

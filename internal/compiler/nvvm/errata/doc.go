@@ -4,6 +4,7 @@
 // Some are avoided by passes over our IR, which the table in package compiler runs last:
 //
 //	wraploop.go      a loop that runs until its counter wraps is unrolled wrongly
+//	readonly.go      a load that may be from read-only memory is taken to be
 //	negation.go      a negation moves across a bitcast
 //	floatcompare.go  comparisons of floats are folded without regard to NaN and to the sign of zero
 //
