@@ -23,6 +23,9 @@ var errataCases = []passCase{{
 	pass: "fence-negations", claim: "a float argument is negated as a float",
 	kernel: signOfNegated, holds: has(sass, `FADD[^\n]*-(UR|R|c\[)`),
 }, {
+	pass: "fence-negations", claim: "the assembler cannot carry a negation into libdevice's test of a sign",
+	kernel: angleOfNegated, holds: has(sass, `PRMT`),
+}, {
 	pass: "hide-float-comparisons", claim: "a choice that keeps the sign of zero is no minimum",
 	kernel: keepNegative, holds: lacks(ptx, `min\.f32`),
 }}
@@ -60,6 +63,8 @@ func signOfNegated(_ gpu.Thread, x float32, out *int32) {
 	}
 	*out = verdict
 }
+
+func angleOfNegated(_ gpu.Thread, x, y float32, out *float32) { *out = gpu.Atan2(-y, -x) }
 
 func keepNegative(_ gpu.Thread, x *float32) {
 	var kept float32

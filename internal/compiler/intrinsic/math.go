@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/weft-gpu/weft/internal/compiler/ir"
 )
@@ -74,6 +75,9 @@ var libdevice = []libdeviceFunc{
 	// Not math.Atan2: the sign differs where y/x underflows.
 	{name: "atan2", goFns: []string{gpu + "Atan2"}, host: binary(math.Atan2)},
 }
+
+// IsInLibdevice reports whether an intrinsic is a call of that library.
+func IsInLibdevice(in *ir.Intrinsic) bool { return strings.HasPrefix(in.Name, "__nv_") }
 
 func inMathAndGPU(name string) []string { return []string{"math." + name, gpu + name} }
 

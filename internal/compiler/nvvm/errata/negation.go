@@ -18,20 +18,35 @@ import (
 //	v2 = bitcast i32 v1         v2 = opaque copy of (bitcast i32 v1)
 //
 // libNVVM makes negations out of other arithmetic, so every bitcast gets one whose operand may be computed from
-// the bank alone.
+// the bank alone. So does every such float that is passed to libdevice or to linked C++, whose bitcasts are out of
+// sight here.
 func FenceNegations(f *ir.Func) {
 	bank := constantBank{f: f, decided: map[*ir.Value]bool{}}
 	f.Rewrite(func(at *ir.Builder, v *ir.Value) {
 		// What is read straight from the bank has not been negated.
-		atRisk := v.Op == ir.OpBitcast && !bank.holds(v.Args[0]) && bank.mayDecide(v.Args[0])
-		if !atRisk {
-			at.Append(v)
+		if v.Op == ir.OpBitcast && !bank.holds(v.Args[0]) && bank.mayDecide(v.Args[0]) {
+			v.ReplaceWith(opaqueCopy(at, v.Args[0], v.Type))
 			return
 		}
-		bits := at.Bits(v.Args[0])
-		copied := at.Intrinsic(intrinsic.OpaqueCopy.For(bits.Type), bits)[0]
-		v.ReplaceWith(at.FromBits(copied, v.Type))
+		if callsForeignCode(v) {
+			for i, a := range v.Args {
+				if a.Type.IsFloat() && bank.mayDecide(a) {
+					v.Args[i] = opaqueCopy(at, a, a.Type)
+				}
+			}
+		}
+		at.Append(v)
 	})
+}
+
+// opaqueCopy returns the bits of v as a value of type t.
+func opaqueCopy(at *ir.Builder, v *ir.Value, t ir.Type) *ir.Value {
+	bits := at.Bits(v)
+	return at.FromBits(at.Intrinsic(intrinsic.OpaqueCopy.For(bits.Type), bits)[0], t)
+}
+
+func callsForeignCode(v *ir.Value) bool {
+	return v.Op == ir.OpIntrinsic && (v.Intrinsic().Extern != nil || intrinsic.IsInLibdevice(v.Intrinsic()))
 }
 
 // constantBank tells which values of a function come from the GPU's constant bank.
