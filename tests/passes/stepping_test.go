@@ -1,6 +1,7 @@
 package passes_test
 
 import (
+	"regexp"
 	"strings"
 	"testing"
 
@@ -22,6 +23,35 @@ func TestNeighboursShareOnePointer(t *testing.T) {
 		}
 		*out = sum
 	}), 1)
+}
+
+var labelOrAccess = regexp.MustCompile(`(?m):$|(ld|st)\.global\.f32`)
+
+// A trip loads the element that it writes, and has the one before from the last trip.
+func TestRecurrenceStaysInRegister(t *testing.T) {
+	for name, kernel := range map[string]any{
+		"down a column": func(t gpu.Thread, n, w int, x []float32) {
+			column := t.Global().X
+			//weft:unroll 1
+			for i := 1; i < n; i++ {
+				x[i*w+column] += x[(i-1)*w+column]
+			}
+		},
+		"up a view": func(t gpu.Thread, n int, x gpu.View2[float32]) {
+			column := t.Global().X
+			//weft:unroll 1
+			for i := n - 2; i >= 0; i-- {
+				x.Set(i, column, x.At(i, column)+x.At(i+1, column))
+			}
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			steps := labelOrAccess.FindAllString(PTX(t, kernel), -1)
+			if outline := strings.Join(steps, " "); !strings.Contains(outline, ": ld.global.f32 st.global.f32") {
+				t.Error("no loop has just one load before its store:", outline)
+			}
+		})
+	}
 }
 
 // libNVVM splits such a loop in two, if it can see the counter.

@@ -44,6 +44,12 @@ func (s *spans) difference(x, y *ir.Value) (span guard.Ref, cancels bool) {
 	return span, true
 }
 
+// IsSum reports whether total is shown to equal x + y in wrapping arithmetic. All three have one type.
+func IsSum(total, x, y *ir.Value) bool {
+	sum := addSums(multiplyOut(x, maxExpansion), multiplyOut(y, maxExpansion), 1)
+	return len(addSums(multiplyOut(total, maxExpansion), sum, -1)) == 0
+}
+
 // multiplyOut returns v as a sum of products. That is v alone where anything else would grow too large.
 func multiplyOut(v *ir.Value, depth int) []product {
 	itself := []product{{1, []*ir.Value{v}}}

@@ -3,6 +3,7 @@ package opt
 import (
 	"slices"
 
+	"github.com/weft-gpu/weft/internal/compiler/analysis"
 	"github.com/weft-gpu/weft/internal/compiler/ir"
 )
 
@@ -67,6 +68,7 @@ func (p *versioning) stepAddresses(fast fastCopy) {
 		place   int64
 	}
 	firsts := map[neighbourhood]member{}
+	pointers := map[*ir.Value]*ir.Value{} // for each address that has its own
 	for _, address := range p.stepped {
 		terms, place, isShort := splitIndex(address.Args[1])
 		key := neighbourhood{address.Args[0], address.Scale, terms}
@@ -89,7 +91,39 @@ func (p *versioning) stepAddresses(fast fastCopy) {
 		if isShort {
 			firsts[key] = member{pointer, place}
 		}
+		pointers[address] = pointer
 	}
+	p.followStores(fast, pointers)
+}
+
+// followStores lets a pointer that is always one trip behind that of a store take the other's last value.
+// libNVVM then sees that a load through it reads what the last trip has written, and keeps that in a register.
+//
+//	x[i*w] += x[(i-1)*w]    *p += *q; p += w; q += w    →    *p += *q; q = p; p += w
+func (p *versioning) followStores(fast fastCopy, pointers map[*ir.Value]*ir.Value) {
+	back := fast.header.PredIndex(fast.latch.Block)
+	for v := range p.Values {
+		if v.Op != ir.OpStore {
+			continue
+		}
+		written, _ := v.Args[0].Base()
+		for _, address := range p.stepped {
+			if pointers[written] != nil && pointers[address] != nil && p.trails(address, written) {
+				pointers[address].Args[back] = pointers[written]
+			}
+		}
+	}
+}
+
+// trails reports whether one stepped address is on each trip what another has been on the trip before.
+func (p *versioning) trails(follower, leader *ir.Value) bool {
+	array := leader.Args[0]
+	if follower.Args[0] != array || follower.Scale != leader.Scale || !p.Invariant(array) {
+		return false
+	}
+	behind, ahead := p.of(follower.Args[1]), p.of(leader.Args[1])
+	sameStep := analysis.IsSum(ahead.step, behind.step, p.at.Int64(0))
+	return sameStep && analysis.IsSum(ahead.first, behind.first, behind.step)
 }
 
 // countDown ends the fast copy by a 32-bit count of its trips. The loop's own counter is then often unused.

@@ -30,6 +30,8 @@ func (g *generator) statement(depth int) {
 		g.line("%s", g.among(memoryStatements...))
 	case choice == 10:
 		g.line(g.among(riskyStatements...), g.index())
+	case choice == 19:
+		g.recurrence()
 	case choice == 20 || choice == 21:
 		g.vectorBranch(depth)
 	case choice > 27:
@@ -88,6 +90,24 @@ func (g *generator) neighbours() {
 		element := fmt.Sprintf("%s[%s+%d]", slice, index, g.IntN(7)-1)
 		g.line(g.among("int32A = int32A*3 + %s", "int32B ^= %s", "%s++"), element)
 	}
+}
+
+// recurrence writes a loop down a column that reads what its last trip has written, or just fails to.
+func (g *generator) recurrence() {
+	header, previous := "for k := 1; k < %s; k++ {", "k-1"
+	if g.oneIn(2) {
+		header, previous = "for k := %s - 2; k >= 0; k-- {", "k+1"
+	}
+	slice, width, column := g.choose("s u"), g.choose("m m (m&3) 3 9"), g.choose("0 1 n&1")
+	element := func(slice, row string) string { return fmt.Sprintf("%s[(%s)*%s+%s]", slice, row, width, column) }
+
+	g.line(header, g.choose("n n&7 len(s)/9"))
+	g.line("last := %s", element(g.among(slice, slice, slice, "u"), g.among(previous, previous, previous, "k/2", "1-k")))
+	g.line(g.among("%s", "%s", "%s", "if last&1 == 0 {\n%s\n}"), element(slice, "k")+" += 3*last + 1")
+	if g.oneIn(3) { // this may overwrite it
+		g.line("%s ^= int32A", g.among("u[k]", "s[1]", element("u", "k")))
+	}
+	g.line("}")
 }
 
 // gather writes a loop that writes, and takes its indices from memory. Those that never change can be read ahead.
