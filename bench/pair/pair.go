@@ -48,7 +48,11 @@ func (p Pair) Run(dev *weft.Device, scale Scale, use func(job Job) error) (err e
 		}
 		err = errors.Join(err, m.free())
 	}()
-	return use(p.Prepare(m))
+	job := p.Prepare(m)
+	if job.TwinArgs == nil {
+		job.TwinArgs = job.Args
+	}
+	return use(job)
 }
 
 // Job is one launch, in both languages.
@@ -58,7 +62,7 @@ type Job struct {
 	Args   []any
 
 	TwinShape Shape // only a further form may need this; the default is Shape
-	TwinArgs  []any // buffers and numbers, of which an int is passed as 32 bits
+	TwinArgs  []any // buffers and numbers, of which an int is passed as 32 bits; the default is Args
 
 	// Outputs is all that the kernels write.
 	Outputs []Output

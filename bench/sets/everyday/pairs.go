@@ -31,11 +31,10 @@ func lbm(m *pair.Memory) pair.Job {
 	src := pair.Fill(m, 9*nx*ny, func(i int) float32 { return latticeWeight[i/(nx*ny)] * (0.9 + 0.2*pair.Unit(1, i)) })
 	dst := pair.Zeros[float32](m, 9*nx*ny)
 	return pair.Job{
-		Kernel:   LBM,
-		Shape:    pair.Blocks(nx/64, ny/4).Of(64, 4),
-		Args:     []any{nx, ny, omega, src, dst},
-		TwinArgs: []any{nx, ny, omega, src, dst},
-		Outputs:  []pair.Output{pair.Near[float32](m, dst, 1e-6, 0)},
+		Kernel:  LBM,
+		Shape:   pair.Blocks(nx/64, ny/4).Of(64, 4),
+		Args:    []any{nx, ny, omega, src, dst},
+		Outputs: []pair.Output{pair.Near[float32](m, dst, 1e-6, 0)},
 	}
 }
 
@@ -89,11 +88,10 @@ func softmax(m *pair.Memory) pair.Job {
 	in := pair.Floats(m, 1, rows*cols, -8, 8)
 	out := pair.Zeros[float32](m, rows*cols)
 	return pair.Job{
-		Kernel:   Softmax,
-		Shape:    pair.Blocks(rows).Of(256),
-		Args:     []any{cols, in, out},
-		TwinArgs: []any{cols, in, out},
-		Outputs:  []pair.Output{pair.Near[float32](m, out, 1e-8, 0)},
+		Kernel:  Softmax,
+		Shape:   pair.Blocks(rows).Of(256),
+		Args:    []any{cols, in, out},
+		Outputs: []pair.Output{pair.Near[float32](m, out, 1e-8, 0)},
 	}
 }
 
@@ -103,11 +101,10 @@ func sgemm(m *pair.Memory) pair.Job {
 	b := pair.Floats(m, 2, n*n, -1, 1)
 	c := pair.Zeros[float32](m, n*n)
 	return pair.Job{
-		Kernel:   SGEMM,
-		Shape:    pair.Blocks(n/128, n/128).Of(256),
-		Args:     []any{n, a, b, c},
-		TwinArgs: []any{n, a, b, c},
-		Outputs:  []pair.Output{pair.Near[float32](m, c, 1e-4, 0)},
+		Kernel:  SGEMM,
+		Shape:   pair.Blocks(n/128, n/128).Of(256),
+		Args:    []any{n, a, b, c},
+		Outputs: []pair.Output{pair.Near[float32](m, c, 1e-4, 0)},
 	}
 }
 

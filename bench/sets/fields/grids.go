@@ -65,11 +65,10 @@ func wave3D(m *pair.Memory) pair.Job {
 	now := pair.Floats(m, 2, nx*ny*nz, -1, 1)
 	next := pair.Zeros[float32](m, nx*ny*nz)
 	return pair.Job{
-		Kernel:   Wave3D,
-		Shape:    pair.Bricks(nx, ny, nz),
-		Args:     []any{nx, ny, nz, courant2, before, now, next},
-		TwinArgs: []any{nx, ny, nz, courant2, before, now, next},
-		Outputs:  []pair.Output{pair.Near[float32](m, next, 1e-5, 0)},
+		Kernel:  Wave3D,
+		Shape:   pair.Bricks(nx, ny, nz),
+		Args:    []any{nx, ny, nz, courant2, before, now, next},
+		Outputs: []pair.Output{pair.Near[float32](m, next, 1e-5, 0)},
 	}
 }
 

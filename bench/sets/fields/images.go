@@ -40,11 +40,10 @@ func sobel(m *pair.Memory) pair.Job {
 	in := pair.Bytes(m, 1, width*height)
 	out := pair.Zeros[byte](m, width*height)
 	return pair.Job{
-		Kernel:   Sobel,
-		Shape:    pair.Tiles(width, height),
-		Args:     []any{width, height, in, out},
-		TwinArgs: []any{width, height, in, out},
-		Outputs:  []pair.Output{pair.Exact(m, out, 0)},
+		Kernel:  Sobel,
+		Shape:   pair.Tiles(width, height),
+		Args:    []any{width, height, in, out},
+		Outputs: []pair.Output{pair.Exact(m, out, 0)},
 	}
 }
 

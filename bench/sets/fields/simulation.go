@@ -33,11 +33,10 @@ func life(m *pair.Memory) pair.Job {
 	board := pair.Fill(m, width*height, func(i int) bool { return pair.Below(1, i, 3) == 0 })
 	next := pair.Zeros[bool](m, width*height)
 	return pair.Job{
-		Kernel:   Life,
-		Shape:    pair.Tiles(width, height),
-		Args:     []any{width, height, board, next},
-		TwinArgs: []any{width, height, board, next},
-		Outputs:  []pair.Output{pair.Exact(m, next, 0)},
+		Kernel:  Life,
+		Shape:   pair.Tiles(width, height),
+		Args:    []any{width, height, board, next},
+		Outputs: []pair.Output{pair.Exact(m, next, 0)},
 	}
 }
 

@@ -23,11 +23,10 @@ func flip(m *pair.Memory) pair.Job {
 	rows, cols := m.Size(4096, 16), m.Size(8192, 64)
 	in, out := pair.Floats(m, 1, rows*cols, 0, 1), pair.Zeros[float32](m, rows*cols)
 	return pair.Job{
-		Kernel:   Flip,
-		Shape:    pair.Tiles(cols, rows),
-		Args:     []any{rows, cols, in, out},
-		TwinArgs: []any{rows, cols, in, out},
-		Outputs:  exact(m, out),
+		Kernel:  Flip,
+		Shape:   pair.Tiles(cols, rows),
+		Args:    []any{rows, cols, in, out},
+		Outputs: exact(m, out),
 	}
 }
 
@@ -48,12 +47,11 @@ func floyd(m *pair.Memory) pair.Job {
 	n, k := m.Size(8192, 64), 5
 	distance := pair.Fill(m, n*n, func(i int) int32 { return int32(pair.Below(1, i, 1000)) })
 	return pair.Job{
-		Kernel:   Floyd,
-		Shape:    pair.Tiles(n, n),
-		Args:     []any{n, k, distance},
-		TwinArgs: []any{n, k, distance},
-		Outputs:  exact(m, distance),
-		Restore:  true,
+		Kernel:  Floyd,
+		Shape:   pair.Tiles(n, n),
+		Args:    []any{n, k, distance},
+		Outputs: exact(m, distance),
+		Restore: true,
 	}
 }
 
@@ -75,11 +73,10 @@ func unfold(m *pair.Memory) pair.Job {
 	n := channels * side * side
 	in, out := pair.Floats(m, 1, n, -1, 1), pair.Zeros[float32](m, n*size*size)
 	return pair.Job{
-		Kernel:   Unfold,
-		Shape:    pair.Line(n),
-		Args:     []any{channels, side, side, size, in, out},
-		TwinArgs: []any{channels, side, side, size, in, out},
-		Outputs:  exact(m, out),
+		Kernel:  Unfold,
+		Shape:   pair.Line(n),
+		Args:    []any{channels, side, side, size, in, out},
+		Outputs: exact(m, out),
 	}
 }
 
@@ -152,11 +149,10 @@ func scan(m *pair.Memory) pair.Job {
 	in := pair.Fill(m, n, func(i int) int32 { return int32(pair.Below(1, i, 100)) })
 	out := pair.Zeros[int32](m, n)
 	return pair.Job{
-		Kernel:   Scan,
-		Shape:    pair.Line(n),
-		Args:     []any{in, out},
-		TwinArgs: []any{in, out},
-		Outputs:  exact(m, out),
+		Kernel:  Scan,
+		Shape:   pair.Line(n),
+		Args:    []any{in, out},
+		Outputs: exact(m, out),
 	}
 }
 
@@ -188,11 +184,10 @@ func hotspot(m *pair.Memory) pair.Job {
 	n := m.Size(6000, 40)
 	power, in, out := doubles(m, 1, n*n), doubles(m, 2, n*n), pair.Zeros[float64](m, n*n)
 	return pair.Job{
-		Kernel:   Hotspot,
-		Shape:    pair.Tiles(n, n),
-		Args:     []any{n, power, in, out},
-		TwinArgs: []any{n, power, in, out},
-		Outputs:  []pair.Output{pair.Near[float64](m, out, 1e-12, 0)},
+		Kernel:  Hotspot,
+		Shape:   pair.Tiles(n, n),
+		Args:    []any{n, power, in, out},
+		Outputs: []pair.Output{pair.Near[float64](m, out, 1e-12, 0)},
 	}
 }
 

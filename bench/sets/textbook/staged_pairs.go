@@ -24,11 +24,10 @@ func dct(m *pair.Memory) pair.Job {
 	basis := pair.Fill(m, 64, func(i int) float32 { return float32(math.Cos(math.Pi*float64(i/8*(i%8*2+1))/16) / 2) })
 	pixels, out := pair.Bytes(m, 1, n*n), pair.Zeros[float32](m, n*n)
 	return pair.Job{
-		Kernel:   DCT,
-		Shape:    pair.Blocks(n/8, n/8).Of(8, 8),
-		Args:     []any{n, basis, pixels, out},
-		TwinArgs: []any{n, basis, pixels, out},
-		Outputs:  near(m, out),
+		Kernel:  DCT,
+		Shape:   pair.Blocks(n/8, n/8).Of(8, 8),
+		Args:    []any{n, basis, pixels, out},
+		Outputs: near(m, out),
 	}
 }
 
@@ -36,11 +35,10 @@ func fft(m *pair.Memory) pair.Job {
 	n := m.Size(1<<24, 1024)
 	roots, in, out := rootsOfUnity(m, 256), complexes(m, n), pair.Zeros[complex64](m, n)
 	return pair.Job{
-		Kernel:   FFT,
-		Shape:    pair.Line(n / 2),
-		Args:     []any{roots, in, out},
-		TwinArgs: []any{roots, in, out},
-		Outputs:  near(m, out),
+		Kernel:  FFT,
+		Shape:   pair.Line(n / 2),
+		Args:    []any{roots, in, out},
+		Outputs: near(m, out),
 	}
 }
 
@@ -49,11 +47,10 @@ func sortRuns(m *pair.Memory) pair.Job {
 	in := pair.Fill(m, n, func(i int) uint32 { return uint32(pair.Random(1, i)) })
 	out := pair.Zeros[uint32](m, n)
 	return pair.Job{
-		Kernel:   SortRuns,
-		Shape:    pair.Line(n),
-		Args:     []any{in, out},
-		TwinArgs: []any{in, out},
-		Outputs:  exact(m, out),
+		Kernel:  SortRuns,
+		Shape:   pair.Line(n),
+		Args:    []any{in, out},
+		Outputs: exact(m, out),
 	}
 }
 
