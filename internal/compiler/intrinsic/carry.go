@@ -80,7 +80,7 @@ func withCarry(instruction string, host func(x, y, carry uint64) (word, carryOut
 
 // MulHigh is the upper half of the product of two unsigned 64-bit integers.
 var MulHigh = &ir.Intrinsic{
-	Name:     "__nv_umul64hi",
+	Name:     libdevicePrefix + "umul64hi",
 	Operands: ir.OperandsOf(ir.I64, ir.I64),
 	Results:  []ir.Type{ir.I64},
 	Host: func(args []int64) int64 {

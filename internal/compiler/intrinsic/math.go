@@ -76,8 +76,11 @@ var libdevice = []libdeviceFunc{
 	{name: "atan2", goFns: []string{gpu + "Atan2"}, host: binary(math.Atan2)},
 }
 
+// libdevicePrefix starts the name of each function of libdevice.
+const libdevicePrefix = "__nv_"
+
 // IsInLibdevice reports whether an intrinsic is a call of that library.
-func IsInLibdevice(in *ir.Intrinsic) bool { return strings.HasPrefix(in.Name, "__nv_") }
+func IsInLibdevice(in *ir.Intrinsic) bool { return strings.HasPrefix(in.Name, libdevicePrefix) }
 
 func inMathAndGPU(name string) []string { return []string{"math." + name, gpu + name} }
 
@@ -96,7 +99,7 @@ func (fn libdeviceFunc) row(t ir.Type) *ir.Intrinsic {
 		name += "f"
 	}
 	row := &ir.Intrinsic{
-		Name:     "__nv_" + name,
+		Name:     libdevicePrefix + name,
 		Go:       fn.goFns,
 		Operands: slices.Repeat(ir.OperandsOf(t), fn.host.operands),
 		Results:  []ir.Type{t},
@@ -105,7 +108,7 @@ func (fn libdeviceFunc) row(t ir.Type) *ir.Intrinsic {
 	}
 	if fn.fast && t == ir.F32 {
 		approximation := *row
-		approximation.Name = "__nv_fast_" + name
+		approximation.Name = libdevicePrefix + "fast_" + name
 		row.FastMath = &approximation
 	}
 	return row
