@@ -11,11 +11,9 @@ import (
 	"github.com/weft-gpu/weft"
 	"github.com/weft-gpu/weft/gpu"
 	"github.com/weft-gpu/weft/internal/abi"
-	"github.com/weft-gpu/weft/internal/device"
-	"github.com/weft-gpu/weft/internal/device/sim"
-	"github.com/weft-gpu/weft/internal/host"
 	"github.com/weft-gpu/weft/internal/nvidia/toolkit"
 	. "github.com/weft-gpu/weft/internal/testing/kerneltest"
+	"github.com/weft-gpu/weft/internal/testing/pretend"
 )
 
 const cachingMain = `package main
@@ -114,7 +112,7 @@ func TestCacheIsLeftAloneWhenPassesAreSwitched(t *testing.T) {
 
 func TestChildCompilesThroughCache(t *testing.T) {
 	OnlyInChild(t)
-	dev := (*weft.Device)(host.NewDevice(pretendGPU{sim.New()}))
+	dev := pretend.GPU(func(*abi.Binary, error) {})
 	OK(t, weft.JIT(func(_ gpu.Thread, x *int32) { *x = 1 }).Compile(dev))
 }
 
@@ -123,7 +121,10 @@ func TestKernelsCompileSideBySide(t *testing.T) {
 	NeedToolkit(t)
 	var loading, compiling sync.WaitGroup
 	loading.Add(2)
-	dev := (*weft.Device)(host.NewDevice(meetingGPU{pretendGPU{sim.New()}, &loading}))
+	dev := pretend.GPU(func(*abi.Binary, error) {
+		loading.Done()
+		loading.Wait()
+	})
 	for _, kernel := range []any{
 		func(_ gpu.Thread, x *int32) { *x = 1 },
 		func(_ gpu.Thread, x *int64) { *x = 2 },
@@ -135,30 +136,4 @@ func TestKernelsCompileSideBySide(t *testing.T) {
 		})
 	}
 	compiling.Wait()
-}
-
-type meetingGPU struct {
-	pretendGPU
-	loading *sync.WaitGroup
-}
-
-func (d meetingGPU) Load(info *abi.Info, code device.Compiled) (device.Kernel, error) {
-	loaded, err := d.pretendGPU.Load(info, code)
-	d.loading.Done()
-	d.loading.Wait()
-	return loaded, err
-}
-
-// pretendGPU asks for machine code as a GPU does, so that the cache can be tested without one. It cannot launch.
-type pretendGPU struct{ device.Device }
-
-func (d pretendGPU) Properties() *device.Properties {
-	properties := *d.Device.Properties()
-	properties.Simulated = false
-	return &properties
-}
-
-func (pretendGPU) Load(_ *abi.Info, code device.Compiled) (device.Kernel, error) {
-	_, err := code.Binary()
-	return nil, err
 }

@@ -213,24 +213,13 @@ import (
 
 	"github.com/weft-gpu/weft"
 	"github.com/weft-gpu/weft/internal/abi"
-	"github.com/weft-gpu/weft/internal/device"
-	"github.com/weft-gpu/weft/internal/device/sim"
-	"github.com/weft-gpu/weft/internal/host"
+	"github.com/weft-gpu/weft/internal/testing/pretend"
 	// imports
 )
 
-type pretendGPU struct{ device.Device }
-
-func (d pretendGPU) Properties() *device.Properties {
-	properties := *d.Device.Properties()
-	properties.Simulated = false
-	return &properties
-}
-
-func (pretendGPU) Load(_ *abi.Info, code device.Compiled) (device.Kernel, error) {
-	binary, err := code.Binary()
+func describe(binary *abi.Binary, err error) {
 	if err != nil {
-		return nil, err
+		return
 	}
 	for digits, name := range map[byte]string{0x11: "one", 0x22: "two"} {
 		if bytes.Contains(binary.Image, bytes.Repeat([]byte{digits}, 4)) {
@@ -243,11 +232,10 @@ func (pretendGPU) Load(_ *abi.Info, code device.Compiled) (device.Kernel, error)
 		}
 	}
 	fmt.Printf("image %x, ", sha256.Sum256(binary.Image))
-	return nil, nil
 }
 
 func show(name string, kernel any, options ...weft.Option) {
-	dev := (*weft.Device)(host.NewDevice(pretendGPU{sim.New()}))
+	dev := pretend.GPU(describe)
 	fmt.Println("kernel", name)
 	fmt.Println("error", weft.JIT(kernel, options...).Compile(dev))
 }

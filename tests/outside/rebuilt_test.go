@@ -18,31 +18,19 @@ import (
 	"github.com/weft-gpu/weft/app/lib"
 	"github.com/weft-gpu/weft/gpu"
 	"github.com/weft-gpu/weft/internal/abi"
-	"github.com/weft-gpu/weft/internal/device"
-	"github.com/weft-gpu/weft/internal/device/sim"
-	"github.com/weft-gpu/weft/internal/host"
+	"github.com/weft-gpu/weft/internal/testing/pretend"
 )
 
-type pretendGPU struct{ device.Device }
-
-func (d pretendGPU) Properties() *device.Properties {
-	properties := *d.Device.Properties()
-	properties.Simulated = false
-	return &properties
-}
-
-func (pretendGPU) Load(_ *abi.Info, code device.Compiled) (device.Kernel, error) {
-	binary, err := code.Binary()
+func describe(binary *abi.Binary, err error) {
 	for _, digits := range []byte{0x11, 0x22} {
 		if err == nil && bytes.Contains(binary.Image, bytes.Repeat([]byte{digits}, 4)) {
 			fmt.Printf("the code has %x\n", digits)
 		}
 	}
-	return nil, err
 }
 
 func main() {
-	dev := (*weft.Device)(host.NewDevice(pretendGPU{sim.New()}))
+	dev := pretend.GPU(describe)
 	fmt.Println(weft.JIT(func(_ gpu.Thread, x *int32) { *x = lib.Value() }).Compile(dev))
 }
 `
