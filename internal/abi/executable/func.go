@@ -1,26 +1,58 @@
 package executable
 
 import (
+	"fmt"
 	"reflect"
 	"regexp"
 	"runtime"
-	_ "unsafe" // for go:linkname
+	"strings"
+	"unsafe"
 )
 
-// Func is what the runtime knows about a func value.
+// Func is what the runtime knows about a func value. It holds nothing that the value captures.
 type Func struct {
 	PC   uintptr      // the address of its first instruction
-	Type reflect.Type // instances of a generic function may share their code, and then only this tells them apart
+	Type reflect.Type // nil if it is not known
 	Name string       // with type arguments shown as [...], as in main.add[...]
 	File string       // "" if the runtime does not say
 	Line int          // of the func keyword
+
+	Closure *Closure // nil if [ClosureOf] fails
+	Dict    uintptr  // instances of a generic function may share their code, and this tells them apart
 }
 
 // FuncOf describes a func value that is not nil.
-func FuncOf(fn reflect.Value) Func {
-	entry := fn.Pointer()
-	described := Func{PC: entry, Type: fn.Type()}
+func FuncOf(fn reflect.Value) Func { return FuncAt(wordIn(fn), fn.Type()) }
 
+// wordIn returns the word that a variable would hold for fn. Package reflect gives only the address of the code.
+func wordIn(fn reflect.Value) unsafe.Pointer {
+	if fn.CanInterface() {
+		boxed := fn.Interface()
+		return (*[2]unsafe.Pointer)(unsafe.Pointer(&boxed))[1]
+	}
+
+	// It is an unexported field. The Value holds either the word, or the address of the field.
+	held := reflect.ValueOf(fn).FieldByName("ptr").UnsafePointer()
+	if *(*uintptr)(held) == fn.Pointer() {
+		return held
+	}
+	return *(*unsafe.Pointer)(held)
+}
+
+// FuncAt is [FuncOf] for the word that a func variable holds. T is the variable's type, and may be nil.
+func FuncAt(value unsafe.Pointer, t reflect.Type) Func {
+	described := funcAtEntry(*(*uintptr)(value))
+	described.Type = t
+	if c, err := ClosureOf(value); err == nil {
+		described.Closure = c
+		described.Dict = c.Dict(value)
+	}
+	return described
+}
+
+// funcAtEntry returns what follows from the address of a function's code.
+func funcAtEntry(entry uintptr) Func {
+	described := Func{PC: entry}
 	frame, found := ownFrame(entry)
 	if !found {
 		described.Name = runtime.FuncForPC(entry).Name()
@@ -66,11 +98,23 @@ func startLine(frame runtime.Frame) int {
 func mainMain()
 
 // MainFile returns the file that holds the program's main function.
-func MainFile() string { return FuncOf(reflect.ValueOf(mainMain)).File }
+func MainFile() string { return funcAtEntry(reflect.ValueOf(mainMain).Pointer()).File }
 
 // Offset returns the function's distance from main.main. Unlike its address, that is the same in every run,
 // wherever the system has loaded the executable.
 func (f Func) Offset() uintptr { return f.PC - reflect.ValueOf(mainMain).Pointer() }
+
+// Key tells f from all other functions of the executable, and from other instances of the same. It is the same in
+// every run.
+func (f Func) Key() string {
+	switch {
+	case f.Closure == nil:
+		return fmt.Sprintf("%x %v", f.Offset(), f.Type)
+	case f.Dict != 0:
+		return fmt.Sprintf("%x %x", f.Offset(), f.Dict-f.PC)
+	}
+	return fmt.Sprintf("%x", f.Offset())
+}
 
 // nestedName matches the names of functions that are made inside another. The last part is a number, or "func" and a
 // number, and at least the package and the outer function come before it:
@@ -91,3 +135,9 @@ var loopBodyName = regexp.MustCompile(`-range\d+$`)
 
 // IsLoopBody reports whether the compiler made the function from the body of a loop over a function.
 func (f Func) IsLoopBody() bool { return loopBodyName.MatchString(f.Name) }
+
+// IsMethodValue reports whether f is x.M, and has the method's name. In generic code such a value may be nested instead.
+func (f Func) IsMethodValue() bool { return strings.HasSuffix(f.Name, "-fm") }
+
+// IsWrapper reports whether f is known to be the Go compiler's own code, which only calls a function or a method.
+func (f Func) IsWrapper() bool { return f.Closure != nil && f.Closure.isWrapper }

@@ -6,6 +6,7 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
+	"slices"
 
 	"golang.org/x/tools/go/ssa"
 
@@ -18,11 +19,29 @@ func (p *Program) typeArgs(params *types.TypeParamList, bound bindings) ([]types
 	args := make([]types.Type, params.Len())
 	errs := make([]error, params.Len())
 	for i := range args {
-		if t := bound[params.At(i)]; t != nil {
-			args[i], errs[i] = p.Type(t)
+		b := bound[params.At(i)]
+		args[i] = b.source
+		if b.built != nil {
+			args[i], errs[i] = p.Type(b.built)
 		}
 	}
 	return args, errors.Join(errs...)
+}
+
+// typeArgsOfInstance returns all type arguments of a generic function, from what is bound and from f's dictionary,
+// which is that function's.
+func (p *Program) typeArgsOfInstance(f Func, generic *ssa.Function, bound bindings) ([]types.Type, error) {
+	args, err := p.typeArgs(generic.TypeParams(), bound)
+	if err == nil {
+		err = p.typeArgsOfDict(f, generic, args)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if i := slices.Index(args, nil); i >= 0 {
+		return nil, undetermined(f, generic.TypeParams().At(i))
+	}
+	return args, nil
 }
 
 // Instantiate returns an instance of a generic function or method. The receiver's type arguments come first.
@@ -39,24 +58,29 @@ func (p *Program) Instantiate(generic *ssa.Function, args []types.Type) (*ssa.Fu
 
 // instantiateMethod instantiates the receiver's type, and returns that type's method.
 func (p *Program) instantiateMethod(generic *ssa.Function, args []types.Type) (*ssa.Function, error) {
-	receiver := types.Unalias(generic.Signature.Recv().Type())
-	pointer, isPointer := receiver.(*types.Pointer)
-	if isPointer {
-		receiver = types.Unalias(pointer.Elem())
+	receiver, own, err := instantiateReceiver(generic, args)
+	if err != nil {
+		return nil, err
 	}
+	return p.method(receiver, generic.Object(), own)
+}
+
+// instantiateReceiver returns the receiver's type in an instance of a method, and the method's own type arguments.
+func instantiateReceiver(generic *ssa.Function, args []types.Type) (receiver types.Type, own []types.Type, err error) {
+	declared := types.Unalias(generic.Signature.Recv().Type())
+	receiver = withoutPointer(declared)
 
 	n := generic.Signature.RecvTypeParams().Len()
 	if n > 0 {
-		var err error
 		receiver, err = types.Instantiate(nil, receiver.(*types.Named).Origin(), args[:n], true)
 		if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 	}
-	if isPointer {
+	if is[*types.Pointer](declared) {
 		receiver = types.NewPointer(receiver)
 	}
-	return p.method(receiver, generic.Object(), args[n:])
+	return receiver, args[n:], nil
 }
 
 // method returns the function receiver.M[args], where M is named like method, and args may be empty.
@@ -95,8 +119,12 @@ func (p *Program) buildInstance(
 	for i, arg := range args {
 		instance.Indices = append(instance.Indices, declareAlias(scratch, i, arg))
 	}
+	mention := generic // a method value needs no type arguments
+	if len(args) > 0 {
+		mention = instance
+	}
 	result := &ast.Field{Type: &ast.InterfaceType{Methods: &ast.FieldList{}}}
-	statement := &ast.ReturnStmt{Results: []ast.Expr{instance}}
+	statement := &ast.ReturnStmt{Results: []ast.Expr{mention}}
 	user := blankFunc(pos, &ast.BlockStmt{List: []ast.Stmt{statement}})
 	user.Type.Results = &ast.FieldList{List: []*ast.Field{result}}
 	files := []*ast.File{{Name: ast.NewIdent(scratchName), Decls: []ast.Decl{user}}}

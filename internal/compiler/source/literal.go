@@ -12,7 +12,6 @@ import (
 	"fmt"
 	"go/ast"
 	"go/types"
-	"reflect"
 	"slices"
 	"strings"
 
@@ -20,7 +19,8 @@ import (
 )
 
 // nested resolves a value that the Go compiler made inside d.
-func (p *Program) nested(f Func, d *decl) (*ssa.Function, error) {
+func (p *Program) nested(v funcValue, d *decl) (*ssa.Function, error) {
+	f := v.Func
 	values := d.valuesOnLine(f.Line)
 	for _, literal := range values.literals {
 		p.loader.wantNested(d, literal)
@@ -36,12 +36,12 @@ func (p *Program) nested(f Func, d *decl) (*ssa.Function, error) {
 			"the code around %s does not type-check without cgo (%v)", f.Name, err)
 	}
 
-	candidates := p.candidatesFor(f, values)
+	candidates := p.candidatesFor(v, values)
 	if len(candidates) == 0 {
-		return nil, fmt.Errorf("%w: no function of type %v starts at %s:%d", ErrEdited, f.Type, f.File, f.Line)
+		return nil, fmt.Errorf("%w: no function of type %v starts at %s:%d", ErrEdited, v.shownType(), f.File, f.Line)
 	}
 	if len(candidates) > 1 {
-		return nil, onOneLine(f, len(candidates), f.Type)
+		return nil, onOneLine(f, len(candidates), v.shownType())
 	}
 
 	only := candidates[0]
@@ -49,9 +49,9 @@ func (p *Program) nested(f Func, d *decl) (*ssa.Function, error) {
 	case *ast.FuncLit:
 		return p.literal(f, d, x, only.bound)
 	case *ast.SelectorExpr:
-		return p.wrappedMethod(f, x, only.bound)
+		return p.wrappedMethod(v, x, only.bound)
 	}
-	return p.wrappedInstance(f, only.expr.(*ast.Ident), only.bound)
+	return p.wrappedInstance(v, only.expr.(*ast.Ident), only.bound)
 }
 
 func isInGenericCode(f Func) bool { return strings.Contains(f.Name, "[") }
@@ -120,11 +120,11 @@ type candidate struct {
 	bound bindings // of the type parameters of the function around it
 }
 
-// candidatesFor returns those of the values that have f's type.
-func (p *Program) candidatesFor(f Func, values lineValues) []candidate {
+// candidatesFor returns those of the values that have v's type.
+func (p *Program) candidatesFor(v funcValue, values lineValues) []candidate {
 	var found []candidate
 	consider := func(x ast.Expr, t types.Type) {
-		if bound, ok := match(f.Type, t); ok {
+		if bound, ok := v.fits(t); ok {
 			found = append(found, candidate{expr: x, bound: bound})
 		}
 	}
@@ -140,7 +140,7 @@ func (p *Program) candidatesFor(f Func, values lineValues) []candidate {
 		}
 	}
 	for _, selector := range values.selectors {
-		if t := p.wrappedMethodType(selector, isInGenericCode(f)); t != nil {
+		if t := p.wrappedMethodType(selector, isInGenericCode(v.Func)); t != nil {
 			consider(selector, t)
 		}
 	}
@@ -151,20 +151,13 @@ func (p *Program) candidatesFor(f Func, values lineValues) []candidate {
 func (p *Program) literal(f Func, d *decl, literal *ast.FuncLit, bound bindings) (*ssa.Function, error) {
 	outer := p.funcs[d]
 	fn := findLiteral(outer, literal)
-	if len(fn.FreeVars) > 0 {
-		return nil, captures(fn)
-	}
-	params := outer.TypeParams()
-	if params.Len() == 0 {
+	if outer.TypeParams().Len() == 0 {
 		return fn, nil
 	}
 
-	args, err := p.typeArgs(params, bound)
+	args, err := p.typeArgsOfInstance(f, outer, bound)
 	if err != nil {
 		return nil, err
-	}
-	if i := slices.Index(args, nil); i >= 0 {
-		return nil, undetermined(f, params.At(i))
 	}
 	instance, err := p.Instantiate(outer, args)
 	if err != nil {
@@ -188,29 +181,35 @@ func findLiteral(outer *ssa.Function, literal *ast.FuncLit) *ssa.Function {
 
 // wrappedInstance returns the instance of a generic function that name stands for, where outer binds the type
 // parameters of the function around it.
-func (p *Program) wrappedInstance(f Func, name *ast.Ident, outer bindings) (*ssa.Function, error) {
-	generic := p.Info.Uses[name].(*types.Func)
-	args, err := p.typeArgsOfUse(f, f.Type, generic.Signature(), name, outer)
+func (p *Program) wrappedInstance(v funcValue, name *ast.Ident, outer bindings) (*ssa.Function, error) {
+	generic := p.FuncValue(p.Info.Uses[name].(*types.Func))
+	bound, _ := v.fits(generic.Signature)
+	args, err := p.typeArgsOfUse(generic.Signature, bound, name, outer)
+	if err == nil {
+		err = p.typeArgsOfDict(v.Func, generic, args)
+	}
 	if err != nil {
 		return nil, err
 	}
-	return p.Instantiate(p.FuncValue(generic), args)
+	if i := slices.Index(args, nil); i >= 0 {
+		return nil, undetermined(v.Func, generic.TypeParams().At(i))
+	}
+	return p.Instantiate(generic, args)
 }
 
-// typeArgsOfUse returns the type arguments that name gives to a generic signature, whose instance has the type built.
+// typeArgsOfUse returns the type arguments that name gives to a generic signature, or nil for one that is not known.
+// Bound has those that the signature mentions.
 func (p *Program) typeArgsOfUse(
-	f Func, built reflect.Type, generic *types.Signature, name *ast.Ident, outer bindings,
+	generic *types.Signature, bound bindings, name *ast.Ident, outer bindings,
 ) ([]types.Type, error) {
 	params := generic.TypeParams()
 	written := p.Info.Instances[name].TypeArgs // as in the source, so in terms of the outer type parameters
 
-	// The value's type gives the type arguments that the signature mentions. Another is known if the source passes
-	// an outer type parameter for it, and that one is known.
-	bound, _ := match(built, generic)
+	// Another is known if the source passes an outer type parameter for it, and that one is known.
 	for i := range params.Len() {
-		passed, isParam := types.Unalias(written.At(i)).(*types.TypeParam)
-		if isParam && outer[passed] != nil {
-			bound[params.At(i)] = outer[passed]
+		passed, _ := types.Unalias(written.At(i)).(*types.TypeParam)
+		if known, ok := outer[passed]; ok {
+			bound[params.At(i)] = known
 		}
 	}
 	args, err := p.typeArgs(params, bound)
@@ -220,13 +219,9 @@ func (p *Program) typeArgsOfUse(
 
 	// The rest are as they are written, if that is the same in every instance of the outer function.
 	for i := range args {
-		if args[i] != nil {
-			continue
+		if args[i] == nil && !mayDependOnTypeParam(written.At(i)) {
+			args[i] = written.At(i)
 		}
-		if mayDependOnTypeParam(written.At(i)) {
-			return nil, undetermined(f, params.At(i))
-		}
-		args[i] = written.At(i)
 	}
 	return args, nil
 }
@@ -256,18 +251,4 @@ func mayDependOnTypeParam(t types.Type) bool {
 func undetermined(f Func, param *types.TypeParam) error {
 	return refuse(f, "use the type parameter in the function's signature, or make the value outside generic code",
 		"this function value is made inside a generic function, and its signature does not determine %v", param)
-}
-
-// captures refuses a literal that captures a variable, or a method value.
-func captures(fn *ssa.Function) error {
-	name := "its receiver"
-	if fn.Parent() != nil {
-		name = fn.FreeVars[0].Name()
-	}
-	return &ValueError{
-		Pos:    fn.Prog.Fset.Position(fn.Pos()),
-		Reason: "this function literal captures " + name + ", which lives on the host",
-		Advice: "pass " + name + " as an argument to a function of your own; " +
-			"for package algo, put it in the elements, or in an operator of algo.MapOp",
-	}
 }

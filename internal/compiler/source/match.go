@@ -8,8 +8,14 @@ import (
 	"strings"
 )
 
-// bindings holds what each type parameter stands for at run time.
-type bindings map[*types.TypeParam]reflect.Type
+// bindings holds what each type parameter stands for.
+type bindings map[*types.TypeParam]binding
+
+// binding is a type of the running program, or else of the source.
+type binding struct {
+	built  reflect.Type
+	source types.Type
+}
 
 // basicKinds gives go/types' name for each kind of basic type.
 var basicKinds = map[reflect.Kind]types.BasicKind{
@@ -52,10 +58,10 @@ type matcher struct {
 func (m *matcher) match(r reflect.Type, t types.Type) bool {
 	switch t := types.Unalias(t).(type) {
 	case *types.TypeParam:
-		if m.bound[t] == nil {
-			m.bound[t] = r
+		if m.bound[t].built == nil {
+			m.bound[t] = binding{built: r}
 		}
-		return m.bound[t] == r
+		return m.bound[t].built == r
 
 	case *types.Named:
 		// Reflect gives type arguments only as text in the name, so they are bound by way of the structure.

@@ -9,7 +9,6 @@ import (
 	"go/token"
 	"go/types"
 	"go/version"
-	"reflect"
 	"runtime"
 	"slices"
 
@@ -17,8 +16,8 @@ import (
 )
 
 // methodExpression resolves a value such as T.M, where M has no type parameters of its own.
-func (p *Program) methodExpression(f Func, name string) (*ssa.Function, error) {
-	receiver, err := p.receiverOf(f, name)
+func (p *Program) methodExpression(v funcValue, name string) (*ssa.Function, error) {
+	receiver, err := p.receiverOf(v, name)
 	if err != nil {
 		return nil, err
 	}
@@ -28,19 +27,20 @@ func (p *Program) methodExpression(f Func, name string) (*ssa.Function, error) {
 			return p.MethodValue(method), nil
 		}
 	}
-	return nil, refuse(f, "wrap the call in a plain function", "cannot find the source of %s", f.Name)
+	return nil, refuse(v.Func, "wrap the call in a plain function", "cannot find the source of %s", v.Name)
 }
 
-// receiverOf returns the type of f's first parameter, with its method of that name loaded.
-func (p *Program) receiverOf(f Func, name string) (types.Type, error) {
+// receiverOf returns the type of v's first parameter, with its method of that name loaded.
+func (p *Program) receiverOf(v funcValue, name string) (types.Type, error) {
 	p.loader.wantMethodName(name, deep)
-	receiver, err := p.Type(f.Type.In(0))
-	return receiver, p.pending(err)
-}
-
-func refuseMethodValue(f Func, method string) error {
-	return refuse(f, "pass the receiver as an argument to a plain function",
-		"%s is a method value, which captures its receiver", method)
+	switch {
+	case v.Type != nil:
+		receiver, err := p.Type(v.Type.In(0))
+		return receiver, p.pending(err)
+	case v.sig != nil:
+		return v.sig.Params().At(0).Type(), p.pending(nil)
+	}
+	return nil, refuse(v.Func, "wrap the call in a plain function", "the type of %s is not known", v.Name)
 }
 
 // mayBeGenericMethod reports whether x, of whose types nothing is known yet, could be an instance of a generic method.
@@ -78,25 +78,27 @@ func withReceiverFirst(receiver types.Type, method *types.Signature) types.Type 
 
 // wrappedMethod returns the function that x stands for, where outer binds the type parameters of the function
 // around it.
-func (p *Program) wrappedMethod(f Func, x *ast.SelectorExpr, outer bindings) (*ssa.Function, error) {
+func (p *Program) wrappedMethod(v funcValue, x *ast.SelectorExpr, outer bindings) (*ssa.Function, error) {
 	selection := p.Info.Selections[x]
 	if selection.Kind() == types.MethodVal {
-		return nil, refuseMethodValue(f, types.ExprString(x))
+		return p.wrappedMethodValue(v, x)
 	}
 	method := selection.Obj().(*types.Func)
 	if method.Signature().TypeParams().Len() == 0 {
-		return p.methodExpression(f, method.Name())
+		return p.methodExpression(v, method.Name())
 	}
 
-	receiver, err := p.receiverOf(f, method.Name())
+	receiver, err := p.receiverOf(v, method.Name())
 	if err != nil {
 		return nil, err
 	}
-	params := slices.Collect(f.Type.Ins())[1:]
-	withoutReceiver := reflect.FuncOf(params, slices.Collect(f.Type.Outs()), f.Type.IsVariadic())
-	args, err := p.typeArgsOfUse(f, withoutReceiver, method.Signature(), x.Sel, outer)
+	bound, _ := v.fits(withReceiverFirst(receiver, method.Signature()))
+	args, err := p.typeArgsOfUse(method.Signature(), bound, x.Sel, outer)
 	if err != nil {
 		return nil, err
+	}
+	if i := slices.Index(args, nil); i >= 0 {
+		return nil, undetermined(v.Func, method.Signature().TypeParams().At(i))
 	}
 	return p.method(receiver, method, args)
 }

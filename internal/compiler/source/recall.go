@@ -15,6 +15,7 @@ import (
 	"go/token"
 	"os"
 	"path/filepath"
+	"reflect"
 	"runtime/debug"
 	"slices"
 	"strings"
@@ -71,20 +72,52 @@ func basisKey(key string, funcs []Func) (string, bool) {
 	}
 	for _, f := range funcs {
 		typeArgs, _ := f.TypeArguments()
-		parts = append(parts, f.File, stableName(f), typeArgs, abi.TypeText(abi.TypeOf(f.Type)))
+		name, ok := stableName(f)
+		if !ok {
+			return "", false
+		}
+		parts = append(parts, f.File, name, typeArgs, f.DictMethod(), fmt.Sprintf("%q", typeTexts(f)))
 	}
 	return fmt.Sprintf("%q", parts), true
 }
 
+// typeTexts returns the types by which [Program.Func] tells which function f is.
+func typeTexts(f Func) (texts []string) {
+	all := []reflect.Type{f.Type}
+	if f.IsMethodValue() && f.Closure != nil {
+		for _, receiver := range f.Closure.Fields {
+			all = append(all, receiver.Type)
+		}
+	}
+	for _, t := range append(all, f.DictTypes()...) {
+		texts = append(texts, wholeText(t))
+	}
+	return texts
+}
+
+// wholeText is [abi.TypeText] for a type that may be nil. It adds what that leaves out of maps and channels.
+func wholeText(t reflect.Type) string {
+	if t == nil {
+		return ""
+	}
+	text := abi.TypeText(abi.TypeOf(t))
+	if t.Name() == "" {
+		for _, part := range partsOf(t) {
+			text += "," + wholeText(part)
+		}
+	}
+	return text
+}
+
 // stableName tells f from the other functions of its file. The name of a literal counts those before it, which an edit
-// to host code changes, so its text serves instead.
-func stableName(f Func) string {
+// to host code changes, so its text serves instead. It reports false if nothing here tells them apart.
+func stableName(f Func) (name string, ok bool) {
 	if !f.IsNested() {
-		return f.Name
+		return f.Name, true
 	}
 	alone := parseAlone(f.File)
 	if alone.file == nil {
-		return f.Name
+		return f.Name, true
 	}
 
 	var text strings.Builder
@@ -93,16 +126,21 @@ func stableName(f Func) string {
 			continue
 		}
 		values := d.valuesOnLine(f.Line)
+		// Only the type tells the functions of a line apart, and it may have come by way of FuncAs.
+		isAlone := len(values.literals) == 1 && f.Closure != nil && !f.IsWrapper()
+		if exactType(f) == nil && !isAlone {
+			return "", false
+		}
 		isMethod := strings.HasSuffix(d.bodyName(), "."+bareName(f.Name)) // such as T.func1
 		if isMethod || values.mayHaveWrapper(f, d.file) {
-			return f.Name
+			return f.Name, true
 		}
 		text.WriteString(d.bodyName())
 		for _, literal := range values.literals {
 			text.Write(alone.text[literal.Pos()-alone.FileStart : literal.End()-alone.FileStart])
 		}
 	}
-	return abi.Hash([]byte(text.String()), false)
+	return abi.Hash([]byte(text.String()), false), true
 }
 
 // refresh brings the outlines up to date. It reports false if something else has changed, or if the source may not be

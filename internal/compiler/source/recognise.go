@@ -20,11 +20,15 @@ import (
 // makes that value, if it does. P must have the whole of the code that makes it.
 func (p *Program) CheckFunc(fn *ssa.Function, uses []token.Pos) error {
 	generic := outermost(fn).Origin()
-	if fn.Signature.Params().Len() > 0 && fn.Syntax() == nil { // a method expression, which is found by its receiver
+	isMethodExpression := fn.Signature.Params().Len() > 0 && fn.Syntax() == nil
+	if isMethodExpression || isMethodValue(fn) { // which are found by their receivers
 		for _, use := range uses {
 			if err := p.checkWrappedMethod(use); err != nil {
 				return err
 			}
+		}
+		if isMethodValue(fn) {
+			return p.CheckType(fn.FreeVars[0].Type())
 		}
 		return p.CheckType(fn.Signature.Params().At(0).Type())
 	}
@@ -67,8 +71,12 @@ func (p *Program) checkLiteral(fn *ssa.Function, literal *ast.FuncLit) error {
 	if twins > 1 {
 		return onOneLine(at, twins, fn.Signature)
 	}
-	if generic != nil {
-		if param := firstUnbound(generic.TypeParams(), p.Info.TypeOf(literal)); param != nil {
+	if generic == nil {
+		return nil
+	}
+	bound, shown := boundBy(p.Info.TypeOf(literal)), shownBy(generic.Signature)
+	for param := range generic.TypeParams().TypeParams() {
+		if !bound[param] && !shown[param] {
 			return undetermined(at, param)
 		}
 	}

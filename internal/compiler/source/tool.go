@@ -58,11 +58,18 @@ func (p *Program) ImportFunc(fn *ssa.Function) (*ssa.Function, error) {
 		return p.importMethod(fn.Params[0].Type(), method, fn.TypeArgs())
 	}
 
-	d := p.declOf(fn)
-	if len(fn.FreeVars) > 0 || d == nil {
-		return nil, captures(fn)
+	if isMethodValue(fn) {
+		return p.importMethodValue(fn.FreeVars[0].Type(), method, fn.TypeArgs())
 	}
+
+	d := p.declOf(fn)
 	literal, isLiteral := fn.Syntax().(*ast.FuncLit)
+	if d == nil {
+		return nil, fmt.Errorf("cannot find the source of %v", fn)
+	}
+	if fn.Parent() != nil && !isLiteral {
+		return nil, refuseLoopBody(p.funcAt(fn.Pos()))
+	}
 	if isLiteral {
 		p.loader.wantNested(d, literal)
 	} else {
@@ -93,6 +100,15 @@ func (p *Program) importMethod(receiver types.Type, method *types.Func, args []t
 		return nil, err
 	}
 	return p.method(imported[0], method, imported[1:])
+}
+
+func (p *Program) importMethodValue(receiver types.Type, method *types.Func, args []types.Type) (*ssa.Function, error) {
+	p.loader.wantMethodName(method.Name(), deep)
+	imported, err := p.importTypes(append([]types.Type{receiver}, args...))
+	if err := p.pending(err); err != nil {
+		return nil, err
+	}
+	return p.bound(imported[0], method, imported[1:])
 }
 
 // importTypes goes on after an error, so that one round asks for all the types that are not loaded.
