@@ -36,18 +36,18 @@ type tag[T any] struct{}
 func (tag[T]) maker() func() { return func() { sink = new(T) } }
 
 func TestGenericLiterals(t *testing.T) {
-	want(t, scale([]meters{1}, 2), "scale[meters]$1 x=[1] by=2")
-	want(t, scale([]seconds{3}, 4), "scale[seconds]$1 x=[3] by=4")
-	want(t, scaleTwice([]int8{5}), "scale[int8]$1 x=[5] by=2")
-	want(t, onlyDictionary([]box[meters]{}), "onlyDictionary[box[meters]]$1")
-	want(t, pairs(nil, nil, nil, map[string]meters{}, new(seconds(6))), "pairs[meters, seconds]$1 b=&6 a=map")
-	want(t, pointer(&point{}), "pointer[*point]$1 p=ptr")
-	want(t, reassigned(&point{}), "reassigned[*point]$1 p=ptr")
-	want(t, (&box[meters]{7}).setter(8), "(*box[meters]).setter$1 b=&{7} v=8")
-	want(t, tag[seconds]{}.maker(), "(tag[seconds]).maker$1")
+	want(t, scale([]meters{1}, 2), "scale[meters]$ x=[1] by=2")
+	want(t, scale([]seconds{3}, 4), "scale[seconds]$ x=[3] by=4")
+	want(t, scaleTwice([]int8{5}), "scale[int8]$ x=[5] by=2")
+	want(t, onlyDictionary([]box[meters]{}), "onlyDictionary[box[meters]]$")
+	want(t, pairs(nil, nil, nil, map[string]meters{}, new(seconds(6))), "pairs[meters, seconds]$ b=&6 a=map")
+	want(t, pointer(&point{}), "pointer[*point]$ p=ptr")
+	want(t, reassigned(&point{}), "reassigned[*point]$ p=ptr")
+	want(t, (&box[meters]{7}).setter(8), "(*box[meters]).setter$ b=&{7} v=8")
+	want(t, tag[seconds]{}.maker(), "(tag[seconds]).maker$")
 
 	type local float32
-	want(t, scale([]local{1}, 2), "scale[local]$1 x=[1] by=2")
+	want(t, scale([]local{1}, 2), "scale[local]$ x=[1] by=2")
 }
 
 type operator interface{ apply(a, b float32) float32 }
@@ -83,10 +83,10 @@ func applyOnce[Op operator]() float32 { return (*new(Op)).apply(1, 2) }
 func passedOn[Op operator]() func() { return func() { sink = applyOnce[Op]() } }
 
 func TestTypeArgumentsOutsideSignatures(t *testing.T) {
-	want(t, fold[plus]([]meters{1}), "fold[plus, meters]$1 x=[1]")
-	want(t, fold[times]([]meters{1}), "fold[times, meters]$1 x=[1]")
-	want(t, convert[seconds]([]meters{2}), "convert[seconds, meters]$1 x=[2]")
-	want(t, twoOperators[plus, plus](), "twoOperators[plus, plus]$1")
+	want(t, fold[plus]([]meters{1}), "fold[plus, meters]$ x=[1]")
+	want(t, fold[times]([]meters{1}), "fold[times, meters]$ x=[1]")
+	want(t, convert[seconds]([]meters{2}), "convert[seconds, meters]$ x=[2]")
+	want(t, twoOperators[plus, plus](), "twoOperators[plus, plus]$")
 	wantRefusal(t, twoOperators[plus, times](), "does not determine A")
 	wantRefusal(t, passedOn[plus](), "does not determine Op")
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"go/types"
 	"reflect"
+	"regexp"
 	"strings"
 	"testing"
 	"unsafe"
@@ -38,7 +39,7 @@ func inRounds[T any](w *source.Workspace, ask func(*source.Program) (T, error)) 
 
 func wordOf(fn any) unsafe.Pointer { return (*[2]unsafe.Pointer)(unsafe.Pointer(&fn))[1] }
 
-// describe resolves a func value, and shows its function and its variables, as in "scale[int]$1 x=[1 2] by=3".
+// describe resolves a func value, and shows its function and its variables, as in "scale[int]$ x=[1 2] by=3".
 // With typed false, it hides the value's type, and gives FuncAs the signature instead.
 func describe(fn any, typed bool) (string, error) {
 	f := executable.FuncOf(reflect.ValueOf(fn))
@@ -96,6 +97,9 @@ func show(v reflect.Value) string {
 	return fmt.Sprint(v)
 }
 
+// literalNumbers matches what go/ssa adds to the name of a literal, which depends on how much has been loaded.
+var literalNumbers = regexp.MustCompile(`(\$\d+)+`)
+
 func shortName(fn *ssa.Function) string {
 	name := fn.String()
 	for outer := fn; outer != nil; outer = outer.Parent() {
@@ -104,6 +108,7 @@ func shortName(fn *ssa.Function) string {
 				outer.Origin().Name(), 1))
 		}
 	}
+	name = literalNumbers.ReplaceAllLiteralString(name, "$")
 	return strings.ReplaceAll(name, reflect.TypeFor[point]().PkgPath()+".", "")
 }
 

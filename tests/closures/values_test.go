@@ -28,20 +28,20 @@ var initialised = func(a, b int) func() int {
 func TestLiterals(t *testing.T) {
 	x, n, total, big := []int{1, 2}, 3, 4, [17]int{16: 5}
 	p := &n
-	want(t, func(i int) { total += x[i] * *p }, "TestLiterals$1 total=4 x=[1 2] p=&3")
-	want(t, func() int { return big[16] }, "TestLiterals$2 big=[0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 5]")
-	want(t, func() int { return len(big) }, "TestLiterals$3")
-	want(t, func() { p = nil }, "TestLiterals$4 p=&3")
-	want(t, adder(6), "adder$1 n=6")
-	want(t, adder(7), "adder$1 n=7")
-	want(t, counter(8), "counter$2 n=8")
-	want(t, initialised, "_$1$1 b=2 a=1")
+	want(t, func(i int) { total += x[i] * *p }, "TestLiterals$ total=4 x=[1 2] p=&3")
+	want(t, func() int { return big[16] }, "TestLiterals$ big=[0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 5]")
+	want(t, func() int { return len(big) }, "TestLiterals$")
+	want(t, func() { p = nil }, "TestLiterals$ p=&3")
+	want(t, adder(6), "adder$ n=6")
+	want(t, adder(7), "adder$ n=7")
+	want(t, counter(8), "counter$ n=8")
+	want(t, initialised, "_$ b=2 a=1")
 }
 
 // A pointer to an array of uintptr has the type of a dictionary.
 func TestLiteralWithLikeOfDictionary(t *testing.T) {
 	words := [2]uintptr{1, 2}
-	want(t, func() { words[0]++ }, "TestLiteralWithLikeOfDictionary$1 words=[1 2]")
+	want(t, func() { words[0]++ }, "TestLiteralWithLikeOfDictionary$ words=[1 2]")
 }
 
 func once(n int) iter.Seq[int] { return func(yield func(int) bool) { yield(n) } }
@@ -50,7 +50,7 @@ func TestLiteralsInScopes(t *testing.T) {
 	for i := 1; i < 2; i++ {
 		for _, s := range []string{"s"} {
 			for n := range once(2) {
-				want(t, func() { sink = []any{n, s, i} }, "TestLiteralsInScopes$1$1 n=2 s=s i=1")
+				want(t, func() { sink = []any{n, s, i} }, "TestLiteralsInScopes$ n=2 s=s i=1")
 			}
 		}
 	}
@@ -68,7 +68,7 @@ func TestLiteralsInClauses(t *testing.T) {
 			select {
 			case <-t.Context().Done():
 			case e, open := <-c:
-				want(t, func() { sink = []any{open, e, v, b, a} }, "TestLiteralsInClauses$1 open=true e=1.5 v=4 b=4 a=3")
+				want(t, func() { sink = []any{open, e, v, b, a} }, "TestLiteralsInClauses$ open=true e=1.5 v=4 b=4 a=3")
 			}
 		}
 	}
@@ -83,7 +83,7 @@ func TestLiteralsThatShadow(t *testing.T) {
 		x, y := row{int16(x)}, x
 		func(z uint8) {
 			x, w := x[0], x
-			want(t, func() { sink = []any{w, z, y, x} }, "TestLiteralsThatShadow$1$1 w=[1 0] z=3 y=1 x=1")
+			want(t, func() { sink = []any{w, z, y, x} }, "TestLiteralsThatShadow$ w=[1 0] z=3 y=1 x=1")
 		}(3)
 	}
 }

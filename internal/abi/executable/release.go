@@ -5,6 +5,7 @@ package executable
 // the closures below as expected.
 
 import (
+	"errors"
 	"fmt"
 	"go/version"
 	"iter"
@@ -34,9 +35,10 @@ var checkRelease = sync.OnceValue(func() error {
 
 // probe is a closure whose variables all have the size of an int, and hold 1, 2, 3 and so on in the expected order.
 type probe struct {
-	fn      func() int
-	count   int
-	hasDict bool
+	fn        func() int
+	count     int
+	hasDict   bool
+	isWrapper bool
 }
 
 func checkProbes() error {
@@ -56,6 +58,9 @@ func (p probe) check() error {
 	c, err := findClosure(value)
 	if err != nil {
 		return err
+	}
+	if c.isWrapper != p.isWrapper {
+		return errors.New("the runtime does not tell wrappers from literals")
 	}
 	places, err := c.Locate(slices.Repeat([]Variable{{Name: "n", Kind: reflect.Int, Size: wordSize}}, p.count))
 	if err != nil {
@@ -106,7 +111,7 @@ func probes(a, b, c, d int) []probe {
 			}
 			return sum
 		}},
-		{count: 1, fn: probeInt(a).get},
+		{count: 1, fn: probeInt(a).get, isWrapper: true},
 		{count: 2, fn: genericProbe(probeInt(b), a), hasDict: true},
 	}
 }

@@ -114,6 +114,7 @@ func (p *Program) check(from *pkg) *ssa.Package {
 		c.addWantedPart(f)
 	}
 	c.typeCheck()
+	c.foldLengths()
 	c.separateInitialisers()
 
 	checked := p.CreatePackage(c.types, c.files, p.Info, true)
@@ -184,7 +185,7 @@ func (c *packageCheck) wantedPart(d *decl) []ast.Decl {
 	case *ast.FuncDecl:
 		fn := *node
 		if !whole {
-			fn.Body = skeletonBody(node, nested)
+			fn.Body = d.skeletonBody(nested)
 		}
 		c.holders[d] = fn.Name
 		kept = append(kept, &fn)
@@ -199,7 +200,7 @@ func (c *packageCheck) wantedPart(d *decl) []ast.Decl {
 		}
 		// A literal in an initial value has no function around it, so it is given one.
 		if !whole && nested != nil {
-			fn := blankFunc(node.Pos(), skeletonBody(node, nested))
+			fn := blankFunc(node.Pos(), d.skeletonBody(nested))
 			c.holders[d] = fn.Name
 			kept = append(kept, fn)
 		}

@@ -13,8 +13,8 @@ import (
 )
 
 // Captures returns the variables that a func value of fn holds, in the order of its fields, and for each the index
-// in fn.FreeVars. A free variable that only dead code mentions is left out, as the Go compiler leaves it out.
-// The one variable of a method value is its receiver.
+// in fn.FreeVars. A free variable is left out if the Go compiler leaves it out: if only dead code mentions it, or
+// only unsafe.Sizeof and its like in generic code. The one variable of a method value is its receiver.
 func (p *Program) Captures(fn *ssa.Function) (vars []executable.Variable, freeVars []int, err error) {
 	if len(fn.FreeVars) == 0 {
 		return nil, nil, nil
@@ -72,11 +72,8 @@ func describeVariable(name string, declared, actual types.Type) executable.Varia
 func (p *Program) capturedBy(literal *ast.FuncLit) (captured []*types.Var, err error) {
 	p.walkLive(literal.Body, func(x ast.Expr, isCertain bool) {
 		id, _ := x.(*ast.Ident)
-		v, isVar := p.Info.Uses[id].(*types.Var)
-		if !isVar || v.IsField() || v.Kind() == types.PackageVar || contains(literal, v.Pos()) {
-			return
-		}
-		if slices.Contains(captured, v) {
+		v := outerVariable(p.Info, id, literal)
+		if v == nil || slices.Contains(captured, v) {
 			return
 		}
 		if !isCertain && err == nil {
@@ -86,6 +83,15 @@ func (p *Program) capturedBy(literal *ast.FuncLit) (captured []*types.Var, err e
 		captured = append(captured, v)
 	})
 	return captured, err
+}
+
+// outerVariable returns the variable that id, which may be nil, names, if a function around the literal declares it.
+func outerVariable(info *types.Info, id *ast.Ident, literal *ast.FuncLit) *types.Var {
+	v, ok := info.Uses[id].(*types.Var)
+	if !ok || v.IsField() || v.Kind() == types.PackageVar || contains(literal, v.Pos()) {
+		return nil
+	}
+	return v
 }
 
 func refuseLoopBody(f Func) error {

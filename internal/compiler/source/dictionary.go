@@ -237,8 +237,7 @@ func (p *Program) localTypes(generic *ssa.Function) []types.Type {
 				add(v.Type())
 			}
 		case *ast.CallExpr:
-			id, _ := x.Fun.(*ast.Ident)
-			isNew := p.Info.Uses[id] == types.Universe.Lookup("new")
+			isNew := builtinCalledBy(p.Info, x) == "new"
 			if p.Info.Types[x.Fun].IsType() {
 				add(p.Info.TypeOf(x.Fun))
 				add(p.Info.TypeOf(x.Args[0]))

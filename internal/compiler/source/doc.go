@@ -52,7 +52,7 @@
 //	type filter struct{ floor float32 }
 //	func (f filter) apply(x float32) float32 { return max(f.floor, gain*x) }
 //	func main() {
-//		{ _ = func(t gpu.Thread, f filter, x []float32) { x[0] = f.apply(x[0]) } }
+//		_ = func(t gpu.Thread, f filter, x []float32) { x[0] = f.apply(x[0]) }
 //		for {}
 //	}
 //
@@ -73,6 +73,7 @@
 //	decl.go         declarations, and the names that they mention
 //	loader.go       which declarations are wanted, and how much of each
 //	nested.go       wanting a function literal or local type without the code around it
+//	local.go        the declarations of the variables that such a literal captures
 //	fresh.go        refusing source that changed after the build
 //	change.go       the signs of such a change
 //	buildtime.go    when and where the executable was built
@@ -87,9 +88,15 @@
 //	func.go         from a func value to an ssa.Function
 //	literal.go      the same for function literals, and values made in generic code
 //	method.go       the same for method expressions
+//	bound.go        the same for method values
+//	dictionary.go   the type arguments of the generic code that has made a func value
+//	capture.go      the variables that a func value holds
+//	live.go         the code that the Go compiler looks at, in its order
+//	length.go       loops that need only the length of an array, and so do not capture it
 //	instantiate.go  instances of generic functions and methods
 //	type.go         from a reflect.Type to a types.Type
 //	match.go        comparing those two kinds of type
+//	unify.go        comparing two types of the source, of which one is generic
 //	tool.go         whole packages, and moving between programs, for tools
 //	recognise.go    what tools refuse, since a launch could not tell it apart
 //	span.go         the lines that a kernel is made from

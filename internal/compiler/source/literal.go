@@ -32,11 +32,12 @@ func (p *Program) nested(v funcValue, d *decl) (*ssa.Function, error) {
 		return nil, ErrNotLoaded
 	}
 	if err := p.loader.broken[d]; err != nil {
-		return nil, refuse(f, "move it to a function of its own",
+		return nil, refuse(f,
+			"move it to a function of its own, or declare what it captures with a type, as in var n int = ...",
 			"the code around %s does not type-check without cgo (%v)", f.Name, err)
 	}
 
-	candidates := p.candidatesFor(v, values)
+	candidates := p.candidatesFor(v, values, d.file)
 	if len(candidates) == 0 {
 		return nil, fmt.Errorf("%w: no function of type %v starts at %s:%d", ErrEdited, v.shownType(), f.File, f.Line)
 	}
@@ -65,8 +66,11 @@ type lineValues struct {
 
 // mayHaveWrapper reports whether f may be a wrapper, and not one of the literals.
 func (v lineValues) mayHaveWrapper(f Func, in *file) bool {
-	return isInGenericCode(f) || len(v.literals) == 0 || v.mayHaveGenericMethod(in)
+	return isInGenericCode(f) || len(v.literals) == 0 || !isKnownLiteral(f) && v.mayHaveGenericMethod(in)
 }
+
+// isKnownLiteral reports whether the runtime rules out that a nested function is a wrapper.
+func isKnownLiteral(f Func) bool { return f.Closure != nil && !f.IsWrapper() }
 
 // mayHaveGenericMethod reports whether one may stand outside the literals.
 func (v lineValues) mayHaveGenericMethod(in *file) bool {
@@ -121,7 +125,7 @@ type candidate struct {
 }
 
 // candidatesFor returns those of the values that have v's type.
-func (p *Program) candidatesFor(v funcValue, values lineValues) []candidate {
+func (p *Program) candidatesFor(v funcValue, values lineValues, in *file) []candidate {
 	var found []candidate
 	consider := func(x ast.Expr, t types.Type) {
 		if bound, ok := v.fits(t); ok {
@@ -138,6 +142,9 @@ func (p *Program) candidatesFor(v funcValue, values lineValues) []candidate {
 		if isInstance && isFunc && fn.Signature().Recv() == nil {
 			consider(name, instance.Type)
 		}
+	}
+	if !values.mayHaveWrapper(v.Func, in) { // whether or not the program has the code around the literals
+		return found
 	}
 	for _, selector := range values.selectors {
 		if t := p.wrappedMethodType(selector, isInGenericCode(v.Func)); t != nil {

@@ -5,8 +5,8 @@ package source
 //
 // The body of a loop over a function comes before the function, since the compiler first makes a literal of it.
 //
-// And some code is never looked at: constants, types, and what simple rules show to be dead. Those rules are not
-// the language's, and must be followed exactly, neither better nor worse:
+// And some code is never looked at: constants, types, arrays of which a loop needs only the length (length.go), and
+// what simple rules show to be dead. Those rules are not the language's, and must be followed exactly:
 //
 //	if debug && x > 0 { use(y) }    with debug a false constant, mentions neither x nor y
 //	if x > 0 && debug { use(y) }    mentions x
@@ -109,9 +109,7 @@ func (w liveWalker) enterExpression(x ast.Expr) bool {
 		return false
 	case *ast.CallExpr:
 		// In generic code these need not be constant, but they still use only the operand's type.
-		id, _ := calledName(x.Fun).(*ast.Ident)
-		builtin, isBuiltin := w.info.Uses[id].(*types.Builtin)
-		return !isBuiltin || !slices.Contains([]string{"Sizeof", "Alignof", "Offsetof"}, builtin.Name())
+		return !slices.Contains([]string{"Sizeof", "Alignof", "Offsetof"}, builtinCalledBy(w.info, x))
 	}
 	return true
 }
@@ -142,14 +140,17 @@ func (w liveWalker) forStatement(s *ast.ForStmt) {
 
 func (w liveWalker) rangeStatement(s *ast.RangeStmt) {
 	w.walk(s.Key, s.Value)
-	if !isFuncType(w.info.TypeOf(s.X)) {
+	switch {
+	case unevaluatedArray(w.info, s) != nil:
+		w.walk(s.Body)
+	case isFuncType(w.info.TypeOf(s.X)):
+		inBody := w
+		inBody.isInLoopBody = true
+		inBody.walk(s.Body)
+		w.walk(s.X)
+	default:
 		w.walk(s.X, s.Body)
-		return
 	}
-	inBody := w
-	inBody.isInLoopBody = true
-	inBody.walk(s.Body)
-	w.walk(s.X)
 }
 
 // isFuncType reports whether t is a func type, or a type parameter that only such types satisfy.
@@ -299,11 +300,7 @@ func (w liveWalker) ends(s ast.Stmt, orMay bool) bool {
 
 	case *ast.ExprStmt:
 		call, isCall := ast.Unparen(s.X).(*ast.CallExpr)
-		if !isCall {
-			return false
-		}
-		id, _ := ast.Unparen(call.Fun).(*ast.Ident)
-		return w.info.Uses[id] == types.Universe.Lookup("panic")
+		return isCall && builtinCalledBy(w.info, call) == "panic"
 
 	case *ast.IfStmt:
 		outcome, _ := w.condition(s.Cond)

@@ -216,68 +216,50 @@ func (o *outliner) nestedIn(d *decl) (nested []ast.Node, needsWhole bool) {
 		}
 	}
 
-	for _, node := range nested {
-		needsWhole = needsWhole || slices.ContainsFunc(d.skeletonParts(node), d.usesOuterVariable)
-	}
-	return nested, needsWhole
+	return nested, needsWhole || nested != nil && d.skeleton(nested).needsWhole
 }
 
-// addSkeleton adds the nested nodes of d, and the local constants and types that they may use.
+// addSkeleton adds the nested nodes of d, and the local declarations that they may use.
 func (o *outliner) addSkeleton(d *decl, nested []ast.Node) {
 	if nested == nil {
 		return
 	}
-	skeleton := &ast.BlockStmt{List: keepOnly(d.node, nested)}
+	s := d.skeleton(nested)
+	var units []ast.Node
 	used := names{}
-	for _, node := range nested {
-		used.addFrom(node)
+	for _, code := range slices.Concat(nested, s.code()) {
+		if statement, ok := code.(*ast.DeclStmt); ok {
+			units = append(units, unitsOf(statement.Decl.(*ast.GenDecl))...)
+		} else {
+			used.addFrom(code)
+		}
 	}
-	needed := neededUnits(localUnits(skeleton), used)
+	needed := neededUnits(units, used)
 
-	var addBlock func(*ast.BlockStmt)
-	addBlock = func(block *ast.BlockStmt) {
-		for _, statement := range block.List {
-			switch s := statement.(type) {
-			case *ast.AssignStmt: // see assignToBlank
-				o.addPart(s.Rhs[0])
-
-			case *ast.DeclStmt:
-				group := s.Decl.(*ast.GenDecl)
-				for _, unit := range unitsOf(group) {
-					if slices.Contains(needed, unit) {
-						o.add(group.Tok)
-						o.addPart(unit)
-					}
-				}
-
-			case *ast.BlockStmt:
-				o.addScope("{", needed)
-				addBlock(s)
-				o.addScope("}", needed)
+	// Scopes matter only if something is declared in them.
+	hasScopes := len(needed) > 0 || len(s.variables) > 0
+	for _, p := range s.pieces {
+		switch code := p.code.(type) {
+		case nil:
+			if hasScopes || p.word != openScope && p.word != closeScope {
+				o.add(p.word)
 			}
-		}
-	}
-	addBlock(skeleton)
-}
-
-// addScope adds a brace. Scopes matter only if something is declared in them.
-func (o *outliner) addScope(brace string, declared []ast.Node) {
-	if len(declared) > 0 {
-		o.add(brace)
-	}
-}
-
-// localUnits returns the units of all constants and types in a skeleton.
-func localUnits(skeleton *ast.BlockStmt) (units []ast.Node) {
-	for _, statement := range skeleton.List {
-		switch s := statement.(type) {
 		case *ast.DeclStmt:
-			units = append(units, unitsOf(s.Decl.(*ast.GenDecl))...)
-		case *ast.BlockStmt:
-			units = append(units, localUnits(s)...)
+			o.addUnits(code.Decl.(*ast.GenDecl), needed)
+		default:
+			o.addPart(code)
 		}
 	}
-	return units
+}
+
+// addUnits adds those of a group's constants or types that are needed.
+func (o *outliner) addUnits(group *ast.GenDecl, needed []ast.Node) {
+	for _, unit := range unitsOf(group) {
+		if slices.Contains(needed, unit) {
+			o.add(group.Tok)
+			o.addPart(unit)
+		}
+	}
 }
 
 // unitsOf splits a group of constants or types into its specs. If a constant depends on its place, it stays whole.

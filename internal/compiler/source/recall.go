@@ -127,7 +127,7 @@ func stableName(f Func) (name string, ok bool) {
 		}
 		values := d.valuesOnLine(f.Line)
 		// Only the type tells the functions of a line apart, and it may have come by way of FuncAs.
-		isAlone := len(values.literals) == 1 && f.Closure != nil && !f.IsWrapper()
+		isAlone := len(values.literals) == 1 && isKnownLiteral(f)
 		if exactType(f) == nil && !isAlone {
 			return "", false
 		}

@@ -45,13 +45,14 @@ func (p *Program) Spans(funcs []*ssa.Function) []Span {
 	}
 
 	for d, nodes := range l.nested {
-		for _, node := range nodes {
-			for _, part := range d.skeletonParts(node) {
-				add(d, part)
-				if d.usesOuterVariable(part) {
-					add(d, d.node)
-				}
-			}
+		s := d.skeleton(nodes)
+		for _, code := range slices.Concat(nodes, s.code()) {
+			add(d, code)
+			s.addVariablesOf(code, d.node)
+		}
+		// An edit anywhere in d may give the name of a variable to another.
+		if len(s.variables) > 0 {
+			add(d, d.node)
 		}
 	}
 

@@ -55,8 +55,9 @@ func isBuiltAlike(a, b types.Type) bool {
 	return is[*types.Interface](b)
 }
 
-func is[T types.Type](t types.Type) bool {
-	_, ok := t.(T)
+// is reports whether a type, or a node of syntax, is a T.
+func is[T any](x any) bool {
+	_, ok := x.(T)
 	return ok
 }
 
@@ -81,7 +82,9 @@ func (u unifier) breaksConstraints(generic *types.Signature) bool {
 	return err != nil
 }
 
-func hasTypeParam(t types.Type) bool { return hasPart(t, is[*types.TypeParam]) }
+func hasTypeParam(t types.Type) bool {
+	return hasPart(t, func(part types.Type) bool { return is[*types.TypeParam](part) })
+}
 
 // hasLocalType reports whether t is made of a type that a function declares.
 func hasLocalType(t types.Type) bool {
