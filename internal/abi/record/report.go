@@ -11,6 +11,7 @@ import (
 type Panic struct {
 	Message       string
 	Block, Thread [3]int          // the indices of the thread
+	Index         []int           // the iteration of a loop, {i} or {r, c}; nil for a kernel
 	Stack         []runtime.Frame // innermost first; only Function, File and Line are set
 }
 
