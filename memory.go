@@ -24,6 +24,16 @@ func AllocPinned[T any](dev *Device, n int) (*Buffer[T], error) {
 	return typed[T](host.Reserve(dev.impl(), device.Pinned, reflect.TypeFor[T](), n))
 }
 
+// Pin is [AllocPinned] for a slice that the program has already: [Buffer.Host] is data itself, and nothing is copied.
+// Free unpins it, and leaves its elements as they are. So does forgetting the buffer, even if the slice is kept.
+//
+// The slice may be any writable memory, on Go's heap or not. Memory that the program unmaps itself must stay until the
+// buffer is freed and its work is done. No element can be in two pinned buffers at a time, even of two devices. To pin
+// again what has been freed waits for the device.
+func Pin[T any](dev *Device, data []T) (*Buffer[T], error) {
+	return typed[T](host.Pin(dev.impl(), reflect.TypeFor[T](), len(data), bytesOf(data)))
+}
+
 // AllocManaged returns a zeroed buffer whose pages the driver moves to whoever uses them.
 // Its [Buffer.Host] slice must not be used after Free. Where the host must not touch such memory while a kernel
 // runs, as on Windows, WSL and Tegra, it is [AllocPinned].

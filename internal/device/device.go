@@ -29,9 +29,9 @@ type Device interface {
 	// It returns about how many more bytes are freed behind work that is not over.
 	Reclaim() (coming int64)
 
-	// Pin lets the device reach whole pages of Go's heap. The result does not refer to them, and has no Host.
-	// The caller keeps them alive until its Release has returned.
-	Pin(pages []byte) (*Memory, error)
+	// Pin lets the device reach some bytes of the host, none of which is pinned yet. The result does not refer to them,
+	// and has no Host. The caller keeps them alive until its Release has returned.
+	Pin(host []byte) (*Memory, error)
 
 	// Reserve returns [Managed] or [Shareable] memory. Ordinary memory comes from the pool, by [Queue.Alloc].
 	// If the host could not use managed memory while kernels run, the error is [errors.ErrUnsupported].

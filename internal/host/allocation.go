@@ -30,6 +30,8 @@ type piece struct {
 	size     int64          // in bytes
 	reserved *device.Memory // nil if the memory is from the device's pool
 	pinned   bool           // the memory is Go's own, and outlives its buffer
+	borrowed bool           // the memory is the program's own slice, and is pinned only while it has the buffer
+	claim    *claim         // for both of those
 
 	stack   []uintptr   // of the call that made it, if leaks were reported then
 	exposed atomic.Bool // the program has had its address, and so may use it without the buffer

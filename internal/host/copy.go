@@ -50,7 +50,7 @@ func (b *Buffer) download(s *Stream, dst []byte, n int) error {
 		}
 		if s != nil { // ordinary Go memory is never touched after a call has returned
 			return errors.New("a queued copy can write only pinned memory of the same device; " +
-				"use AllocPinned, or copy and wait")
+				"use AllocPinned or Pin, or copy and wait")
 		}
 		return q.Download(dst, b.address())
 	}

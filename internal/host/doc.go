@@ -25,6 +25,7 @@
 //	buffer.go      buffers, which are parts of allocations; view.go has strided views of them
 //	copy.go        copies and fills
 //	mapped.go      pinned and managed memory, which the host reaches too
+//	pin.go         pinning a slice that the program has, and which bytes are pinned
 //	interop.go     memory and streams that are shared with other libraries; ipc.go, with other processes
 //	leak.go        buffers that the program has forgotten
 //	kernel.go      a function that can be launched

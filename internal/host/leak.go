@@ -43,7 +43,7 @@ func (a *allocation) track() {
 		a.stack = stack[:depth]
 	}
 	a.addMapping()
-	if !a.pinned {
+	if !a.pinned { // or it is borrowed, and may have a finalizer of the program's, or not be on Go's heap at all
 		runtime.SetFinalizer(a, (*allocation).forgotten)
 		return
 	}

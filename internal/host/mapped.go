@@ -56,26 +56,25 @@ func (d *Device) reserve(kind device.MemoryKind, size int64) (*allocation, error
 // pin returns pinned pages of Go's heap. With the driver's own pinned memory, a slice that the program has kept
 // would point to nothing once the buffer is freed. This one stays valid, as ordinary memory.
 func (d *Device) pin(size int64) (*allocation, error) {
-	var block, pages []byte
-	var memory *device.Memory
+	var block []byte
+	var a *allocation
 	err := d.retryIfShort(size, func() (err error) {
 		if size > device.HostMemory()*3/4 { // if make fails, Go ends the process
 			return device.ErrOutOfMemory
 		}
 		if block == nil {
 			block = make([]byte, blockSize(size))
-			pages = pagesIn(&block[0], size)
 		}
-		memory, err = d.backend.Pin(pages)
+		a, err = d.pinBytes(pagesIn(&block[0], size))
 		return err
 	})
 	if err != nil {
 		return nil, err
 	}
 
-	a := d.newAllocation(memory.Address, size, memory)
 	a.pinned = true
-	a.host = pages[:size]
+	a.size = size
+	a.host = a.host[:size]
 	a.block = &block[0]
 	return a, nil
 }
@@ -106,7 +105,7 @@ func (b *Buffer) Host() []byte {
 	if a.host == nil {
 		return nil
 	}
-	if !a.pinned {
+	if !a.pinned && !a.borrowed {
 		a.exposed.Store(true) // the program may drop the buffer and keep the slice, which Go does not follow
 	}
 	return a.host[b.offset:]
@@ -153,12 +152,29 @@ func (d *Device) findMapped(host []byte) *Buffer {
 	}
 
 	a := m.memory.Value()
+	if a == nil && m.piece.borrowed { // the buffer is forgotten, and the slice is about to be unpinned
+		return nil
+	}
 	if a == nil { // the program has dropped the buffer, and kept only its slice
 		first := (*byte)(unsafe.Add(unsafe.Pointer(&host[0]), -offset))
 		a = &allocation{piece: m.piece, host: unsafe.Slice(first, m.piece.size)}
 		m.memory = weak.Make(a)
 	}
 	return &Buffer{memory: a, offset: offset}
+}
+
+// mapsAnyOf reports whether any byte of some host memory is in a pinned or managed buffer.
+func (d *Device) mapsAnyOf(host []byte) bool {
+	start := hostAddress(host)
+
+	d.mutex.Lock()
+	defer d.mutex.Unlock()
+	after, _ := d.searchMapped(start + uintptr(len(host)))
+	if after == 0 {
+		return false
+	}
+	last := d.mapped[after-1]
+	return last.start+uintptr(last.piece.size) > start
 }
 
 func hostAddress(host []byte) uintptr { return uintptr(unsafe.Pointer(unsafe.SliceData(host))) }
@@ -177,8 +193,11 @@ func (a *allocation) addMapping() {
 	d.mapped = slices.Insert(d.mapped, i, mapping{start: start, piece: a.piece, memory: weak.Make(a)})
 }
 
-// removeMapping undoes addMapping.
+// removeMapping undoes addMapping, for memory that is on its way back.
 func (a *allocation) removeMapping() {
+	if a.claim != nil {
+		a.claim.ending.Store(true)
+	}
 	if len(a.host) == 0 {
 		return
 	}

@@ -15,16 +15,16 @@ import (
 var errTooLarge = fmt.Errorf("%w (%w)", device.ErrOutOfMemory, driver.OutOfMemory)
 
 // Pin implements [device.Device].
-func (d *Device) Pin(pages []byte) (*device.Memory, error) {
+func (d *Device) Pin(memory []byte) (*device.Memory, error) {
 	if err := d.start(); err != nil {
 		return nil, err
 	}
-	p, err := d.context.Register(pages)
+	p, err := d.context.Register(memory)
 	if err != nil {
 		return nil, err
 	}
 
-	host := driver.Pinned(pages)
+	host := driver.Pinned(memory)
 	return &device.Memory{
 		Address: device.Ptr(p),
 		Release: func() error { return d.context.Unregister(host) },

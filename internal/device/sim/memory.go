@@ -73,9 +73,9 @@ func (d *Device) Reclaim() int64 {
 	return 0
 }
 
-// Pin implements [device.Device]. The simulator reaches all of the host's memory, so it only counts the pages.
-func (d *Device) Pin(pages []byte) (*device.Memory, error) {
-	size := int64(len(pages))
+// Pin implements [device.Device]. The simulator reaches all of the host's memory, so it only counts the bytes.
+func (d *Device) Pin(host []byte) (*device.Memory, error) {
+	size := int64(len(host))
 	d.mutex.Lock()
 	defer d.mutex.Unlock()
 	if size > d.properties.Memory-d.used {
@@ -89,7 +89,7 @@ func (d *Device) Pin(pages []byte) (*device.Memory, error) {
 		d.used -= size
 		return nil
 	}
-	return &device.Memory{Address: addressOf(pages), Release: release}, nil
+	return &device.Memory{Address: addressOf(host), Release: release}, nil
 }
 
 // Reserve implements [device.Device]. All of the simulator's memory is on the host, so managed memory is an

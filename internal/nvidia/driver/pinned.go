@@ -37,12 +37,13 @@ func Pinned(memory []byte) Ptr {
 	return Ptr(unsafe.Pointer(unsafe.SliceData(memory)))
 }
 
-// Register pins whole pages of host memory, and returns their address for the device.
-// The caller keeps them alive and in place until [Context.Unregister] has returned.
-func (c *Context) Register(pages []byte) (Ptr, error) {
-	defer runtime.KeepAlive(pages)
-	host := Pinned(pages)
-	if err := c.call(cuMemHostRegister, uintptr(host), uintptr(len(pages)), hostPortable|hostDeviceMap); err != nil {
+// Register pins host memory, and returns its address for the device. The memory must be writable. It need not be
+// aligned, and may share a page with other pinned memory, but no byte.
+// The caller keeps it alive and in place until [Context.Unregister] has returned.
+func (c *Context) Register(memory []byte) (Ptr, error) {
+	defer runtime.KeepAlive(memory)
+	host := Pinned(memory)
+	if err := c.call(cuMemHostRegister, uintptr(host), uintptr(len(memory)), hostPortable|hostDeviceMap); err != nil {
 		return 0, err
 	}
 
@@ -53,7 +54,7 @@ func (c *Context) Register(pages []byte) (Ptr, error) {
 	return p, nil
 }
 
-// Unregister undoes [Context.Register], given the host's address of the pages. It waits for the whole device.
+// Unregister undoes [Context.Register], given the host's address of the memory. It waits for the whole device.
 func (c *Context) Unregister(host Ptr) error {
 	return c.call(cuMemHostUnregister, uintptr(host))
 }
