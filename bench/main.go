@@ -5,8 +5,10 @@
 //	code      their registers and instructions           sets/    sets/*/kernels.cu
 //	host      launches, compiling, copies, simulating    host/    peers/host.cu, peers/host_numba.py
 //	algo      package algo                               algo/    peers/algo.cu
+//	each      weft.Each, and what it costs               each/    the kernels of sets/, and plain Go
 //
-// The part code needs nvcc and nvdisasm, and no GPU. The others need a GPU, nvcc, and python3 with numba-cuda.
+// The part code needs nvcc and nvdisasm, and no GPU. The part each needs only a GPU; its second half is also the
+// part each-costs, which measures what it can without one. The others need a GPU, nvcc, and python3 with numba-cuda.
 //
 // The kernels of sets/ run in this process, and package pair says how they are described. Each other side is a
 // program of its own, which prints a line for each measurement.
@@ -18,6 +20,7 @@
 //	summary.go   the means of the sets
 //	code.go      the part code
 //	host.go      the part host
+//	each.go      the parts each and each-costs
 //	program.go   building and running the sides that are programs
 //	compare.go   reading their results, and the table of ratios
 //	chart.go     that table as a picture
@@ -42,7 +45,7 @@ import (
 var allSets = []pair.Set{classic.Set, everyday.Set, fields.Set, textbook.Set}
 
 var (
-	parts      = flag.String("parts", "kernels,host,algo", "what to measure, with commas: kernels, code, host or algo")
+	parts      = flag.String("parts", "kernels,host,algo", "what to measure, of kernels,code,host,algo,each,each-costs")
 	only       = flag.String("only", "", "take only the kernels whose names, or whose sets' names, match this `regexp`")
 	withNumba  = flag.Bool("numba", true, "run the numba-cuda side")
 	chart      = flag.String("chart", "", "write the classic set's ratios to this SVG `file`")
@@ -74,7 +77,9 @@ func run() error {
 	defer os.RemoveAll(scratch)
 
 	b := &bench{dir: strings.TrimSpace(dir), scratch: scratch, sets: sets}
-	measures := map[string]func() error{"kernels": b.kernels, "code": b.code, "host": b.host, "algo": b.algo}
+	measures := map[string]func() error{
+		"kernels": b.kernels, "code": b.code, "host": b.host, "algo": b.algo, "each": b.each, "each-costs": b.eachCosts,
+	}
 	var errs []error
 	for part := range strings.SplitSeq(*parts, ",") {
 		measure := measures[part]
