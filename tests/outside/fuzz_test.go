@@ -41,6 +41,11 @@ func TestRandomSharedMemory(t *testing.T) {
 	compareRandom(t, fuzz.SharedSource, 30, 1000, fuzzLeg{"sim", simulator, 1, 2}, fuzzLeg{"gpu", GPU, 1, 2})
 }
 
+// The count is that of the bodies. Each runs on several graphs.
+func TestRandomGraphs(t *testing.T) {
+	compareRandom(t, fuzz.GraphSource, 6, 72, fuzzLeg{"lli", Host, 1, 2}, fuzzLeg{"gpu", GPU, 1, 5})
+}
+
 // fuzzSource writes a program with the functions of some seeds.
 type fuzzSource func(first, count, perKernel int) string
 
@@ -61,8 +66,12 @@ func (leg fuzzLeg) run(t *testing.T, program string) {
 	m.edit("go.mod", "example.com/app", "github.com/weft-gpu/weft/generated") // which may import internal packages
 
 	// Go 1.26's optimiser gets about one of these functions in 500 wrong, as by reloading an int64 from an int32's
-	// slot. So it is off.
-	out, err := m.try(m.dir, "go", "run", "-gcflags=-N -l", ".", leg.name, fmt.Sprint(leg.inputs))
+	// slot. So it is off, but for the graphs: they have little arithmetic, and inlining changes their closures.
+	flags := "-gcflags=-N -l"
+	if strings.Contains(program, "fuzz.CheckGraphs") {
+		flags = "-gcflags="
+	}
+	out, err := m.try(m.dir, "go", "run", flags, ".", leg.name, fmt.Sprint(leg.inputs))
 	t.Log(out)
 	if err != nil || !strings.Contains(out, " 0 differences") {
 		t.Error("the run has failed:", err)

@@ -1,8 +1,8 @@
 // Package fuzz compares the compiler with the Go compiler on random functions.
 //
-// [Source], [FormulaSource], [GridSource] and [SharedSource] write the text of a program. A test builds and runs it,
-// and its main function calls back into this package, to run each function on the host and on a device. These are the
-// kinds of program:
+// [Source], [FormulaSource], [GridSource], [SharedSource] and [GraphSource] write the text of a program. A test builds
+// and runs it, and its main function calls back into this package, to run each function on the host and on a device.
+// These are the kinds of program:
 //
 //	function.go      writes functions with loops, structs, slices and panics,
 //	statement.go     their statements
@@ -21,6 +21,14 @@
 //
 //	shared.go        writes kernels that fill shared memory, or fail to, before they read it
 //	sharedcheck.go   runs those
+//
+//	graph.go         writes loops over graphs of Go's own data: what they capture, and their methods and closures
+//	graphtypes.go    the types of that data
+//	graphpath.go     the ways through it
+//	graphbody.go     the statements that read and write it
+//	graphdata.go     builds a graph of such types
+//	graphcompare.go  compares two
+//	graphcheck.go    runs the loops
 //
 // All kinds share these:
 //

@@ -66,6 +66,8 @@ const (
 	gridInputStream
 	sharedStream
 	sharedInputStream
+	graphStream
+	graphDataStream // must be last, as each round takes the next number
 )
 
 func newRandom(seed int, stream uint64) *rand.Rand {
