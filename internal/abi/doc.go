@@ -15,7 +15,7 @@
 //   - [Form.Fit] says whether an argument may stand for a parameter, and in which [Way] it gets into the frame.
 //
 // To pass a new kind of Go value, give it a case in formOf. If it can be put together from the existing kinds and
-// slots, as a string can from an address and a length, nothing else has to change. A new [Kind], [Slot] or [Way]
+// slots, nothing else has to change. A new [Kind], [Slot] or [Way]
 // needs a case wherever those are followed, and each such place panics with [Unknown] until it has one.
 // Read [PlanVersion] before you change what is accepted already.
 //
@@ -29,6 +29,8 @@
 //	fit.go       which argument fits which parameter
 //	convert.go   numbers that stand for another type, as constants do
 //	binding.go   what the funcs and interfaces among the arguments hold
+//	subject.go   all that a kernel is compiled for, with what its closures and its data hold
+//	shapes.go    where the links of a type are, for package reach
 //
 //	kernel.go    what the compiler has found out about a kernel
 //	variant.go   what one variant of it assumes, and its code
@@ -41,6 +43,7 @@
 //	hash.go      noticing that such files, or Go source, have changed
 //	basis.go     the source that a kernel is made from, across builds
 //
+// Package reach has the plan for captured variables, and for arguments that lead to more than plain data.
 // Package guard holds the test that a launch must pass to use a variant that relies on its sizes. Package interval
 // holds the arithmetic on bounds that the guard and the compiler share.
 //

@@ -37,6 +37,9 @@ const (
 	// BufferMemory passes the elements of a buffer.
 	BufferMemory
 
+	// ByLink copies the words of a string, a pointer or a slice. A slice's capacity becomes its length.
+	ByLink
+
 	// HostView passes a view of package gpu, and the host's elements under it.
 	HostView
 	// BufferView passes a weft.View as a view of package gpu.
@@ -78,8 +81,8 @@ func (f *Form) Fit(arg *Argument) (Way, error) {
 		return f.fitStruct(arg.Type)
 	case Array:
 		return f.fitArray(arg.Type)
-	case Refused:
-		return 0, f.refusal(arg.Type)
+	case Linked:
+		return f.fitLinked(arg.Type)
 	default:
 		panic(Unknown(f.Kind))
 	}
@@ -193,13 +196,14 @@ func (f *Form) fitArray(given Type) (Way, error) {
 	return ByElement, nil
 }
 
-// refusal returns the error for any argument to a [Refused] form.
-func (f *Form) refusal(given Type) error {
+func (f *Form) fitLinked(given Type) (Way, error) {
 	switch {
-	case f.Obstacle != nil:
-		return fmt.Errorf("has type %v, which cannot be passed to a GPU: %v is not plain data", f.Type, f.Obstacle)
-	case given == nil:
-		return mismatch(f.Type, given)
+	case given == nil && f.Type.Kind() != reflect.String:
+		return NilMemory, nil
+	case given != nil && given.AssignableTo(f.Type):
+		return ByLink, nil
+	case given != nil && given.PkgPath() == "" && given.Kind() == reflect.String && f.Type.Kind() == reflect.String:
+		return ByLink, nil // it may have been a constant
 	}
-	return fmt.Errorf("has type %v, which cannot be passed to a GPU", f.Type)
+	return 0, mismatch(f.Type, given)
 }

@@ -19,10 +19,6 @@ type Form struct {
 	Len    int64    // of an Array
 	Fields []Member // of a Struct
 
-	// Obstacle is set if a form is Refused for what it points to: it is the part of that which is not plain data.
-	// Without one, the Type itself has no form on a GPU.
-	Obstacle Type
-
 	// Binds says that the form is Bound, or that some field or element is.
 	Binds bool
 	// TakesBuffer says that a *weft.Buffer may be given for the form.
@@ -57,8 +53,9 @@ const (
 	Struct
 	// Array is elements that are not plain.
 	Array
-	// Refused cannot be passed to a GPU.
-	Refused
+	// Linked is a string, or leads to what is not plain data. The frame gets its words as they are, and package reach
+	// says how the rest gets to the device. A map, a channel or an unsafe.Pointer is one too, but must not be touched.
+	Linked
 
 	// NumKinds lets tests go over all kinds.
 	NumKinds
@@ -114,18 +111,16 @@ func formOf(t Type) *Form {
 	case reflect.Array:
 		f.setArray()
 	default:
-		f.Kind = Refused
+		f.Kind = Linked
 	}
 	return f
 }
 
 func (f *Form) setMemory(slots ...Slot) {
-	// Elements are copied as they are, so an address among them would still be the host's. Since a type can refer
-	// to itself only through an address, this refusal is also what keeps a form finite.
+	// A type can refer to itself only through an address, so this is also what keeps a form finite.
 	elem := f.Type.Elem()
-	if obstacle := NotPlain(elem); obstacle != nil {
-		f.Kind = Refused
-		f.Obstacle = obstacle
+	if NotPlain(elem) != nil {
+		f.Kind = Linked
 		return
 	}
 

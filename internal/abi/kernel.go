@@ -1,6 +1,10 @@
 package abi
 
-import "go/token"
+import (
+"go/token"
+
+"github.com/weft-gpu/weft/internal/abi/reach"
+)
 
 // The types of this file and of variant.go, terms.go and options.go are stored by "weft gen", as JSON. The names and
 // meanings of their fields are therefore fixed.
@@ -12,6 +16,9 @@ type Info struct {
 	Params []Param   // of the entry function
 	Files  []File    // all that is linked from disk, and what that includes
 	Funcs  []Literal // the function literals, whose names at run time depend on inlining
+
+	// Reach is nil if the kernel captures nothing, and its arguments lead only to plain data.
+	Reach *reach.Plan `json:",omitzero"`
 }
 
 // Param is a parameter of the entry function, which is the one that a GPU starts. Unlike a Go parameter it is

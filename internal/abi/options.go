@@ -1,5 +1,7 @@
 package abi
 
+import "github.com/weft-gpu/weft/internal/abi/record"
+
 // Options are the choices that change the code of a kernel. Stored or cached code serves only if they are all equal.
 // Package settings makes them from the options of package weft, which has their full documentation.
 type Options struct {
@@ -18,6 +20,8 @@ type Options struct {
 
 	Diagnostics Diagnostics
 	Tuning      Tuning `json:",omitzero"` // zero unless the kernel is of Weft's own library
+
+	Loop record.Loop `json:",omitzero"` // zero unless the function is the body of a loop
 }
 
 // Tuning is the numbers that a kernel of Weft's own library is compiled with, and that its launches must agree with.

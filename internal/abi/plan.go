@@ -1,6 +1,10 @@
 package abi
 
-import "fmt"
+import (
+"fmt"
+"reflect"
+"slices"
+)
 
 // PlanVersion numbers the rule by which arguments are laid out in a frame.
 //
@@ -45,8 +49,24 @@ func CheckKernel(fn Type) error {
 	return nil
 }
 
-// PlanOf returns the plan for a func type that [CheckKernel] accepts. Parameters that cannot be passed are part of
-// it, as [Refused] forms, so that each user of the plan can report them in its own way.
+// The frame of a loop starts with its numbers of columns and rows. A loop of one index has only columns.
+const (
+	LoopCols      = 0
+	LoopRows      = WordSize
+	LoopFrameSize = 2 * WordSize
+)
+
+// LoopIndices returns how many indices a func type takes if it is that of a loop's body, and otherwise 0.
+func LoopIndices(fn Type) int {
+	params, results := fn.Signature()
+	isOther := func(t Type) bool { return t.Kind() != reflect.Int || t.PkgPath() != "" }
+	if len(results) > 0 || len(params) > 2 || slices.ContainsFunc(params, isOther) {
+		return 0
+	}
+	return len(params)
+}
+
+// PlanOf returns the plan for a func type that [CheckKernel] accepts.
 func PlanOf(kernel Type) *Plan {
 	if r, ok := kernel.(*reflected); ok {
 		return r.plan()

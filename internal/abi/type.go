@@ -50,9 +50,10 @@ type Field struct {
 	Type Type
 }
 
-// The names by which the rule knows the types of package gpu, which it cannot import.
+// The names by which the rule knows the types of packages weft and gpu, which it cannot import.
 const (
-	gpuPath    = "github.com/weft-gpu/weft/gpu"
+	rootPath   = "github.com/weft-gpu/weft"
+	gpuPath    = rootPath + "/gpu"
 	threadName = "Thread"
 )
 

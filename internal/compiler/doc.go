@@ -9,7 +9,7 @@
 // The work is done by the packages below this one, in this order:
 //
 //	source     finds the function's source, and loads what it reaches
-//	lower      translates that to ir, with intrinsic, devrt and initvars
+//	lower      translates that to ir, with intrinsic, devrt, initvars and uses
 //	analysis   finds facts, and reasons to refuse
 //	opt        makes the code faster
 //	legalize   makes it runnable

@@ -93,12 +93,14 @@ func (f *Front) accept() error {
 		return err
 	}
 	p.options.Optimize = true
+	p.hoists = f.job.Optimize && !f.job.ReadsInPlace // code as written must have the same parameters
 	p.run(measuring, settling, accepting)
 	if len(p.problems) > 0 {
 		return &lower.Refused{Problems: p.problems, Root: lowered.Root}
 	}
 	f.Facts = analysis.Facts(f.module, p.knownPointers())
 	f.describe(lowered)
+	f.Reach = analysis.Reach(f.module, p.knownPointers(), !f.job.Optimize)
 	p.checkpoint("the front end")
 	p.reportTimes()
 	return nil

@@ -82,6 +82,13 @@ func kernelPasses() []pass {
 		run: func(p *pipeline) bool { return legalize.InlineLeaking(p.module, p.analysePointers()) },
 		why: "Pointers can be followed only through direct calls. It only marks functions, so the stage starts again.",
 	}, {
+		name: "hoist-arguments", stage: accepting, kind: faster,
+		when: func(p *pipeline) bool { return p.hoists && isKernel(p) && p.module.Entry.Kernel.Reach != nil },
+		run: once(func(p *pipeline) {
+			p.pointers = opt.HoistArguments(p.module, p.knownPointers(), p.clean)
+		}),
+		why: "After all inlining, which brings the loads to the entry. Before appends are judged by lengths.",
+	}, {
 		name: "refuse-escapes", stage: accepting, kind: refusing,
 		run: func(p *pipeline) bool { return p.refuse(analysis.Escapes(p.module, p.knownPointers())...) },
 		why: "After all inlining, which keeps most variables from escaping.",

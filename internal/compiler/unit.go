@@ -67,7 +67,7 @@ func (f *Front) variant(launch abi.Launch, sample *guard.Sizes, arch string, wit
 	}
 
 	return &Unit{
-		Table:  record.Table{Sites: p.sites, Types: f.types},
+		Table:  record.Table{Sites: p.sites, Types: f.types, Loop: options.Loop},
 		front:  f,
 		sample: sample,
 		terms:  p.terms(),

@@ -23,6 +23,7 @@ func (p *Panic) Error() string {
 func DecodePanic(r *Report, table *Table) *Panic {
 	sites := append([]uint32{r.Site}, r.Sites[:r.Depth]...)
 	return &Panic{
+		Index:   table.Loop.Index(indices(r.Block), indices(r.Thread)),
 		Message: table.PanicMessage(r.Site, r.X, r.Y, r.Payload[:r.Size]),
 		Block:   indices(r.Block),
 		Thread:  indices(r.Thread),

@@ -9,6 +9,7 @@ import (
 type Table struct {
 	Sites []Site          // by number
 	Types map[int64]*Type // by key: the number that stands for a type in an interface on the device
+	Loop  Loop            `json:",omitzero"` // zero for a kernel
 }
 
 // Site is a place that can panic or print, or a call that a panic can pass through.

@@ -20,13 +20,14 @@ func (all Pointers) Leaks(f *ir.Func) bool { return len(all[f].leaked()) > 0 }
 
 // leaked returns the allocas that can be reached from the function's results, or from its caller's memory.
 func (p *pointsTo) leaked() []*ir.Value {
-	if p.f.Kernel != nil { // nothing runs after it
-		return nil
-	}
 	var outside objects
-	outside.Copy(&p.returned)
-	for o := range p.firstAlloca() {
-		outside.Insert(o)
+	if p.f.Kernel != nil { // only the host's data is left after it
+		outside.Copy(&p.published)
+	} else {
+		outside.Copy(&p.returned)
+		for o := range directObject(p.globals()) {
+			outside.Insert(o)
+		}
 	}
 	var leaks []*ir.Value
 	for _, o := range p.reach(&outside, nil).AppendTo(nil) {
@@ -45,6 +46,7 @@ func Escapes(m *ir.Module, pointers Pointers) []ir.Problem {
 			refusals[alloca] = &ir.Refusal{Reason: alloca.Slot().What + " " + reason, Advice: advice}
 		})
 	}
+	pointers[m.Entry].findStoredGlobals(refusals)
 	return m.Problems(func(v *ir.Value) *ir.Refusal { return refusals[v] })
 }
 
@@ -63,8 +65,12 @@ func (p *pointsTo) findEscapes(refuse func(alloca *ir.Value, reason, advice stri
 		}
 	}
 	for _, alloca := range p.leaked() {
-		refuse(alloca, "outlives its function, and a kernel has no heap",
-			"let the caller declare it, and pass a pointer in")
+		if p.f.Kernel != nil {
+			refuse(alloca, "is stored in the host's data, and a kernel has no heap", storeAdvice)
+		} else {
+			refuse(alloca, "outlives its function, and a kernel has no heap",
+				"let the caller declare it, and pass a pointer in")
+		}
 	}
 }
 

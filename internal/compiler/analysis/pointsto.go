@@ -11,8 +11,9 @@ import (
 // An object is a piece of memory, and is known within one function by its number.
 //
 // A function does not know its caller's memory, so each parameter stands for two objects: the direct one that it
-// points to, and a deep one for all that can be reached from there. The function's allocas follow. Globals are
-// left out, as they hold no pointer that a kernel has put there.
+// points to, and a deep one for all that can be reached from there. Globals count as one more
+// parameter: its direct object is those that point at most to string constants, and its deep one the others.
+// String constants themselves are left out. The function's allocas follow.
 
 // objects is a set of such numbers.
 type objects = intsets.Sparse
@@ -34,6 +35,14 @@ type pointsTo struct {
 	written  objects
 	returned objects // what the results may point into
 	exposed  objects // those whose address has been made an integer
+
+	linksRead    objects // those from which a pointer may be read
+	linksWritten objects // those to which one may be written
+
+	// These are for a kernel's entry. Any two pointers to the host's linked data may lead to the same object, so
+	// what is stored through one may be loaded through every other.
+	linked    objects // the objects that are such data
+	published objects // what the pointers that are stored there may point into
 
 	changed bool // the current step has added to one of the sets
 }
@@ -62,14 +71,31 @@ func newPointsTo(f *ir.Func) *pointsTo {
 		p.contents = append(p.contents, new(objects))
 		return len(p.contents) - 1
 	}
-	for _, param := range f.Params {
+	for i, param := range f.Params {
 		direct, deep := newObject(), newObject()
 		if param.Type == ir.Ptr {
 			p.of(param).Insert(direct)
 		}
-		if f.Kernel == nil { // what a kernel's arguments point to holds no pointers
+		isLinked := f.Kernel != nil && f.Kernel.LeadsToLinks(i)
+		if f.Kernel == nil || isLinked {
 			p.contents[direct].Insert(deep)
 			p.contents[deep].Insert(deep)
+		}
+		if isLinked {
+			p.linked.Insert(direct)
+			p.linked.Insert(deep)
+		}
+	}
+
+	simple, pointing := newObject(), newObject()
+	p.contents[pointing].Insert(pointing)
+	for v := range f.Operands {
+		switch {
+		case v.Op != ir.OpGlobal || v.Global().IsText:
+		case pointsOnlyToText(v.Global()):
+			p.of(v).Insert(simple)
+		default:
+			p.of(v).Insert(pointing)
 		}
 	}
 	for v := range f.Values {
@@ -81,8 +107,20 @@ func newPointsTo(f *ir.Func) *pointsTo {
 	return p
 }
 
+func pointsOnlyToText(g *ir.Global) bool {
+	for _, target := range g.Pointers {
+		if !target.Global.IsText {
+			return false
+		}
+	}
+	return true
+}
+
+// globals returns the number of the parameter that stands for them.
+func (p *pointsTo) globals() int { return len(p.f.Params) }
+
 // firstAlloca returns the number of the first object that is not the caller's.
-func (p *pointsTo) firstAlloca() int { return directObject(len(p.f.Params)) }
+func (p *pointsTo) firstAlloca() int { return directObject(p.globals() + 1) }
 
 // alloca returns the instruction that makes object o, or nil if o is the caller's.
 func (p *pointsTo) alloca(o int) *ir.Value {
@@ -113,6 +151,9 @@ func (p *pointsTo) loaded(from *objects) *objects {
 	for _, o := range from.AppendTo(nil) {
 		found.UnionWith(p.contents[o])
 	}
+	if from.Intersects(&p.linked) {
+		found.UnionWith(&p.published)
+	}
 	return found
 }
 
@@ -120,6 +161,9 @@ func (p *pointsTo) loaded(from *objects) *objects {
 func (p *pointsTo) store(to, pointers *objects) {
 	for _, o := range to.AppendTo(nil) {
 		p.add(p.contents[o], pointers)
+	}
+	if to.Intersects(&p.linked) {
+		p.add(&p.published, pointers)
 	}
 }
 
@@ -168,6 +212,7 @@ func (p *pointsTo) apply(v *ir.Value, all Pointers) {
 	case ir.OpLoad:
 		if v.Type == ir.Ptr {
 			p.add(p.of(v), p.loaded(p.of(v.Args[0])))
+			p.add(&p.linksRead, p.of(v.Args[0]))
 		}
 	case ir.OpStore, ir.OpZero, ir.OpAtomic:
 		p.applyWrite(v)
@@ -188,10 +233,12 @@ func (p *pointsTo) applyWrite(v *ir.Value) {
 	}
 	if v.Type == ir.Ptr { // an atomic gives the old value
 		p.add(p.of(v), p.loaded(to))
+		p.add(&p.linksRead, to)
 	}
 	for _, a := range v.Args[1:] {
 		if a.Type == ir.Ptr {
 			p.store(to, p.of(a))
+			p.add(&p.linksWritten, to)
 		}
 	}
 }
@@ -201,6 +248,8 @@ func (p *pointsTo) applyMove(move *ir.Value) {
 	p.add(&p.written, to)
 	if !move.PlainData {
 		p.store(to, p.loaded(from))
+		p.add(&p.linksRead, from)
+		p.add(&p.linksWritten, to)
 	}
 }
 
@@ -212,6 +261,7 @@ func (p *pointsTo) applyIntrinsic(v *ir.Value) {
 			p.add(touched, p.reach(p.of(a), nil))
 		}
 	}
+	p.add(&p.linksRead, touched)
 	if v.Intrinsic().Effect.MayWrite() {
 		p.add(&p.written, touched)
 	}
@@ -223,6 +273,13 @@ func (p *pointsTo) applyCall(call *ir.Value, callee *pointsTo) {
 	for i, a := range call.Args {
 		actual[directObject(i)] = p.of(a)
 		actual[deepObject(i)] = p.reach(p.loaded(p.of(a)), nil)
+		if actual[deepObject(i)].Intersects(&p.linked) {
+			actual[deepObject(i)].UnionWith(p.reach(&p.published, nil))
+		}
+	}
+	for _, object := range [...]func(int) int{directObject, deepObject} {
+		actual[object(callee.globals())] = new(objects)
+		actual[object(callee.globals())].Insert(object(p.globals()))
 	}
 	isOurs := func(theirs int) bool { return theirs < len(actual) }
 	translate := func(theirs *objects) *objects {
@@ -237,6 +294,8 @@ func (p *pointsTo) applyCall(call *ir.Value, callee *pointsTo) {
 
 	p.add(&p.written, translate(&callee.written))
 	p.add(&p.exposed, translate(&callee.exposed))
+	p.add(&p.linksRead, translate(&callee.linksRead))
+	p.add(&p.linksWritten, translate(&callee.linksWritten))
 	p.add(p.of(call), translate(callee.reach(&callee.returned, isOurs)))
 	for i := range call.Args {
 		for _, o := range [...]int{directObject(i), deepObject(i)} {
@@ -244,6 +303,13 @@ func (p *pointsTo) applyCall(call *ir.Value, callee *pointsTo) {
 			stored.Copy(callee.contents[o])
 			stored.Remove(deepObject(i)) // that was there before the call
 			p.store(actual[o], translate(&stored))
+
+			// It may have been moved within, and the host's data may have other ways to where it is now.
+			if callee.linksWritten.Has(o) && actual[o].Intersects(&p.linked) {
+				var moved objects
+				moved.Intersection(actual[deepObject(i)], &p.linked)
+				p.add(&p.published, &moved)
+			}
 		}
 	}
 }

@@ -1,10 +1,12 @@
 package ir
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/weft-gpu/weft/internal/abi"
 	"github.com/weft-gpu/weft/internal/abi/guard"
+"github.com/weft-gpu/weft/internal/abi/reach"
 )
 
 // Func is a function.
@@ -36,6 +38,10 @@ const (
 type Kernel struct {
 	Params []abi.Param // one for each of [Func.Params]
 
+	// Reach says what the links among the parameters lead to. It is nil if they lead only to plain data.
+	// Variants share it, and must not change it.
+	Reach *reach.Plan
+
 	MaxThreads, MinBlocks, MaxRegisters int // as the options give them; 0 if not set
 
 	// These are as in [abi.Launch], and zero as long as nothing is assumed.
@@ -47,6 +53,30 @@ type Kernel struct {
 	Premises *guard.Builder
 	// Bundle says how many of the program's threads each of the GPU's runs. It is zero for one.
 	Bundle abi.Bundle
+}
+
+// Entry returns what the plan says of a parameter, or nil if that is no link of the plan.
+func (k *Kernel) Entry(param int) *reach.Entry {
+	if k.Reach == nil || k.Params[param].IsExtra {
+		return nil
+	}
+	for i := range k.Reach.Entries {
+		if entry := &k.Reach.Entries[i]; entry.Address() == k.Params[param].Offset {
+			return entry
+		}
+	}
+	return nil
+}
+
+// LeadsToLinks reports whether a parameter points to more than plain data.
+func (k *Kernel) LeadsToLinks(param int) bool {
+	entry := k.Entry(param)
+	if entry == nil {
+		return false
+	}
+	link := cmp.Or(entry.Target, &entry.Link)
+	hasElem := link.Kind == reach.Pointer || link.Kind == reach.Slice || link.Kind == reach.String
+	return !hasElem || !k.Reach.Shapes[link.Elem].IsPlain()
 }
 
 // HasRoomForExtras reports whether the kernel f may take n more. They count towards CUDA's limit on parameters.

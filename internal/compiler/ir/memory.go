@@ -31,6 +31,7 @@ type Global struct {
 	Data        []byte            // nil means zeros
 	Pointers    map[int64]Address // the pointers in Data, by their offsets
 	Variable    bool              // it is a package variable, which initialisation code may write
+	IsText      bool              // it is the bytes of a string constant
 	Scratch     bool              // it is shared memory that need not be cleared
 }
 

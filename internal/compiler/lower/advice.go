@@ -71,13 +71,17 @@ func (l *lowerer) isLibrary(fn *ssa.Function) bool {
 }
 
 // variableAdvice says what to do about a package variable that a kernel cannot use.
-func variableAdvice(g *ssa.Global) string {
+func (l *lowerer) variableAdvice(g *ssa.Global) string {
+	if l.Options.Loop.IsSet() && whyNoForm(elemOf(g.Type())) == "" {
+		return "let the loop capture a local copy of it, or a pointer to it"
+	}
 	switch abi.FormOf(gotypes.TypeOf(elemOf(g.Type()))).Kind {
 	case abi.Plain:
 		return "pass it as an argument, by pointer if the kernel writes it"
-	case abi.Memory:
-		return "pass it as an argument"
-	default:
-		return "read it on the host, and pass what the kernel needs of it as numbers, or in slices of them"
+	case abi.Linked:
+		if whyNoForm(elemOf(g.Type())) != "" {
+			return "read it on the host, and pass what the kernel needs of it as numbers, or in slices of them"
+		}
 	}
+	return "pass it as an argument"
 }

@@ -10,6 +10,7 @@ import (
 func (f *function) field(t types.Type, x value, i int) value {
 	structType := t.Underlying().(*types.Struct)
 	field := structType.Field(i)
+	f.touched.Add(t, i)
 	if held := f.layout(t); held.indirect {
 		return f.part(field.Type(), f.Offset(x.address(), held.offsets[i]))
 	}
@@ -27,6 +28,7 @@ func (f *function) field(t types.Type, x value, i int) value {
 
 // fieldAddr lowers &p.field. In Go that panics if p is nil, although it reads nothing.
 func (f *function) fieldAddr(instr *ssa.FieldAddr) value {
+	f.touched.Add(elemOf(instr.X.Type()), instr.Field)
 	offset := f.layout(elemOf(instr.X.Type())).offsets[instr.Field]
 	return value{f.Offset(f.pointer(instr.X), offset)}
 }

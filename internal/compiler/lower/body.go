@@ -44,6 +44,7 @@ func (f *function) goBody(args []value) {
 	if !ok {
 		return
 	}
+	f.bodies = append(f.bodies, f.fn)
 	f.values = map[ssa.Value]value{}
 	f.blocks = map[*ssa.BasicBlock]*ir.Block{}
 	f.exits = map[*ir.Block]*ssa.BasicBlock{}

@@ -28,11 +28,19 @@ import (
 func captures(fn *ssa.Function) bool { return len(fn.FreeVars) > 0 }
 
 // closureKey returns the number that stands for fn in a closure, and notes that a func value can hold fn.
-func (l *lowerer) closureKey(fn *ssa.Function) int64 {
-	if !slices.Contains(l.closures, fn) {
-		l.closures = append(l.closures, fn)
+func (l *lowerer) closureKey(fn *ssa.Function) int64 { return l.keyOf(callee{fn: fn}) }
+
+// callee is what a func value can lead to.
+type callee struct {
+	fn     *ssa.Function
+	record *hostClosure // set if the func value points to a launch's record of a closure, which has another layout
+}
+
+func (l *lowerer) keyOf(c callee) int64 {
+	if !slices.Contains(l.closures, c) {
+		l.closures = append(l.closures, c)
 	}
-	return closureKeyAt(slices.Index(l.closures, fn))
+	return closureKeyAt(slices.Index(l.closures, c))
 }
 
 // closureKeyAt returns the key of closures[i]. No key is 0: the slot of a closure has the key for its
@@ -64,15 +72,20 @@ func (l *lowerer) closureLayout(fn *ssa.Function) (t types.Type, offsets []int64
 // makeClosure lowers a function literal that captures variables, or a method value.
 func (f *function) makeClosure(instr *ssa.MakeClosure) value {
 	fn := instr.Fn.(*ssa.Function)
+	f.at(fn.Pos())
+	return f.closure(fn, f.valuesOf(instr.Bindings))
+}
+
+// closure returns a func value of fn, given a value for each of its free variables.
+func (f *function) closure(fn *ssa.Function, captured []value) value {
 	t, offsets := f.closureLayout(fn)
 	key := f.closureKey(fn)
 
-	f.at(fn.Pos())
 	closure := f.slot(t, "this closure")
 	closure.Slot().Tag = key
 	f.Store(closure, f.Int64(key))
-	for i, captured := range instr.Bindings {
-		f.store(captured.Type(), f.Offset(closure, offsets[i]), f.value(captured))
+	for i, v := range fn.FreeVars {
+		f.store(v.Type(), f.Offset(closure, offsets[i]), captured[i])
 	}
 	return value{closure}
 }
@@ -97,10 +110,15 @@ func (f *function) callFuncValue(sig *types.Signature, closure *ir.Value, args [
 func (l *lowerer) callQuery(sig *types.Signature) *query {
 	params := tupleTypes(sig.Params())
 	results := tupleTypes(sig.Results())
-	target := func(fn *ssa.Function) *ir.Func {
+	target := func(c callee) *ir.Func {
+		fn := c.fn
 		sameParams := slices.EqualFunc(params, paramTypes(fn.Signature), types.Identical)
 		if !sameParams || !types.Identical(sig.Results(), fn.Signature.Results()) {
 			return nil
+		}
+		l.unseen[fn] = true
+		if c.record != nil {
+			return l.recordAdapter(c.record, params, results)
 		}
 		if captures(fn) {
 			return l.function(fn)

@@ -33,6 +33,9 @@
 //
 //	lower.go                 the request, the result, and the steps between them
 //	entry.go                 the function that the GPU starts, which unpacks the kernel's arguments
+//	loopentry.go             the same for the body of a loop
+//	capture.go               the variables that the host's closures have captured
+//	reach.go                 the plan by which a launch brings the host's data
 //	value.go, layout.go      how a Go value is held, and how that follows from its type
 //	types.go                 small questions about Go types
 //	function.go, origin.go   declaring a function, and its name in a stack
@@ -71,6 +74,6 @@
 //	ptx.go                   //weft:ptx, inline assembly
 //	extern.go, ccall.go      //weft:extern, and the call of CUDA C++ that it stands for
 //
-// Of Weft's packages, it may import abi and those below that, and the compiler's source, ir, intrinsic, devrt
-// and initvars.
+// Of Weft's packages, it may import abi and those below that, and the compiler's source, ir, intrinsic, devrt,
+// initvars and uses.
 package lower

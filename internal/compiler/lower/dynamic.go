@@ -11,14 +11,17 @@ import (
 
 // dynamic holds the functions that are used as values, and the types that are put in interfaces.
 //
-// A kernel's code is all the code there is, so in the end these lists are complete. That makes tables of methods and
+// A kernel's code is all the code there is, and the host lists what its data holds. So in the end these lists are
+// complete. That makes tables of methods and
 // addresses of code needless. Each function and each type gets a number, its key, and whatever depends on one at run
 // time is a switch over the keys, which inlining usually reduces to one case.
 type dynamic struct {
 	typeKeys typeutil.Map // the key of each type that has one, as an int64
 	boxed    []types.Type // the types that are put in interfaces
 
-	closures       []*ssa.Function              // the functions that are used as values; see [closureKeyAt]
+	methodsCalled map[int64][]*ssa.Function // through interfaces, by the key of their type
+
+	closures       []callee              // the functions that are used as values; see [closureKeyAt]
 	staticClosures map[*ssa.Function]*ir.Global // the closures of those that capture nothing
 
 	queries       []*query                 // in the order in which they were made
@@ -36,7 +39,7 @@ type query struct {
 
 	// One of these is the recipe. It returns nil if that type or function is to have no case of its own.
 	forType func(t types.Type) *ir.Func
-	forFunc func(fn *ssa.Function) *ir.Func
+	forFunc func(c callee) *ir.Func
 
 	asked int // how many types or functions the recipe has been applied to
 }

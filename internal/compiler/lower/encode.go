@@ -105,6 +105,9 @@ func (f *function) encodeParts(t types.Type, out, at, p *ir.Value) *ir.Value {
 		return f.encodeElements(u.Elem(), out, at, s.start(), s.length())
 	case *types.Struct:
 		for i, offset := range f.layout(t).offsets {
+			if isReadThrough(u.Field(i).Type()) {
+				f.touched.Add(t, i)
+			}
 			at = f.encodeAt(u.Field(i).Type(), out, at, f.Offset(p, offset))
 		}
 		return at
@@ -122,6 +125,14 @@ func (f *function) encodeParts(t types.Type, out, at, p *ir.Value) *ir.Value {
 		at = f.putWord(out, at, f.Resize(f.Bits(scalar), ir.I64, signed))
 	}
 	return at
+}
+
+// isReadThrough reports whether the encoder of a type may read what it leads to, and not only whether it is nil.
+func isReadThrough(t types.Type) bool {
+	if array, ok := t.Underlying().(*types.Array); ok {
+		return isReadThrough(array.Elem())
+	}
+	return isString(t) || isSlice(t) || types.IsInterface(t)
 }
 
 // encodeElements writes the n values of type elem that lie at start.

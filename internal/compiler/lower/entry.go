@@ -10,6 +10,7 @@ import (
 
 	"github.com/weft-gpu/weft/internal/abi"
 	"github.com/weft-gpu/weft/internal/abi/gotypes"
+	"github.com/weft-gpu/weft/internal/abi/reach"
 	"github.com/weft-gpu/weft/internal/compiler/ir"
 	"github.com/weft-gpu/weft/internal/compiler/source"
 )
@@ -22,16 +23,8 @@ import (
 //	entry(a f32, x ptr, x.len i64):
 //		saxpy(a, x, x.len, x.len)
 func (l *lowerer) kernelEntry(kernel *ssa.Function) (*ir.Func, error) {
-	origin := *l.origin(kernel)
-	origin.Hidden = true // or a stack would show the kernel twice
-	entry := ir.NewFunc(kernel.String(), &origin, nil, nil)
-	entry.Kernel = new(ir.Kernel)
-
-	start := ir.At(entry.Blocks[0], &ir.Loc{Origin: &origin, Pos: origin.Pos})
-	e := entryBuilder{function: &function{lowerer: l, Builder: start}}
-
 	plan := gotypes.PlanOf(kernel.Signature)
-	e.size = plan.Size
+	e := l.newEntry(kernel, l.frameSize(plan))
 	args := []value{nil} // a gpu.Thread holds no scalars
 	for i, param := range plan.Params {
 		declared := kernel.Signature.Params().At(1 + i)
@@ -40,24 +33,84 @@ func (l *lowerer) kernelEntry(kernel *ssa.Function) (*ir.Func, error) {
 			name = fmt.Sprint("arg", 1+i)
 		}
 		e.at(declared.Pos())
-		args = append(args, e.argument(param.Form, param.Offset, name))
+		args = append(args, e.argument(param.Form, abi.Holder{}, param.Offset, name))
 	}
 
 	e.at(kernel.Pos())
-	if e.size > abi.MaxArgumentBytes {
-		e.refuse(nil, "pass large values by pointer or in a slice",
-			"the arguments take %d bytes, and the limit is %d", e.size, abi.MaxArgumentBytes)
+	e.self(kernel)(args)
+	return e.finish()
+}
+
+// frameSize returns the bytes that a launch fills by the plan: with the parameters, and the values of interfaces.
+func (l *lowerer) frameSize(plan *abi.Plan) int64 {
+	size := plan.Size
+	for _, binding := range l.Bindings {
+		if binding.Type == nil {
+			continue
+		}
+		if held, err := binding.Type(l.prog); err == nil { // an error is reported at the parameter
+			size = max(size, binding.Data+abi.FormOf(gotypes.TypeOf(held)).Room())
+		}
 	}
-	e.callFunction(kernel, args)
+	return size
+}
+
+// newEntry starts the entry function for a kernel or a body, whose launch fills that many bytes of the frame.
+func (l *lowerer) newEntry(root *ssa.Function, size int64) *entryBuilder {
+	origin := *l.origin(root)
+	origin.Hidden = true // or a stack would show the kernel twice
+	entry := ir.NewFunc(root.String(), &origin, nil, nil)
+	entry.Kernel = new(ir.Kernel)
+
+	l.plan.FrameSize = size
+	l.plan.Self = l.plan.Grow(abi.WordSize)
+	l.unseen[root] = true
+	start := ir.At(entry.Blocks[0], &ir.Loc{Origin: &origin, Pos: origin.Pos})
+	return &entryBuilder{function: &function{lowerer: l, Builder: start}}
+}
+
+// self returns what calls the kernel or the body, with what that has captured.
+func (e *entryBuilder) self(root *ssa.Function) (call func(args []value)) {
+	if !captures(root) {
+		return func(args []value) { e.callFunction(root, args) }
+	}
+	closure, err := e.rootFunc(root, e.plan.Self, "", e.Captured)
+	if err != nil {
+		e.err = errors.Join(e.err, err)
+		return func([]value) {}
+	}
+	return func(args []value) { e.callFunction(root, append([]value{closure}, args...)) }
+}
+
+// rootFunc is [entryBuilder.hostFunc] for a closure that the launch itself puts in the frame.
+func (e *entryBuilder) rootFunc(fn *ssa.Function, offset int64, name string, captured Captured) (value, error) {
+	e.funcRoots = append(e.funcRoots, reach.Entry{Link: reach.Link{Kind: reach.Func, Offset: offset, Path: name}})
+	index := len(e.hostClosures)
+	v, err := e.hostFunc(fn, offset, name, captured)
+	e.hostClosures[index].isArgument = true
+	return v, err
+}
+
+func (e *entryBuilder) finish() (*ir.Func, error) {
+	if size := e.plan.FrameSize - abi.WordSize; size > abi.MaxArgumentBytes { // Self is no parameter
+		e.refuse(nil, "pass large values by pointer or in a slice",
+			"the arguments take %d bytes, and the limit is %d", size, abi.MaxArgumentBytes)
+	}
 	e.Return()
-	return entry, e.err
+	return e.Func, e.err
+}
+
+// fail notes that a func or a type cannot be found in source.
+func (e *entryBuilder) fail(name string, err error) {
+	if !errors.Is(err, source.ErrNotLoaded) { // then lowering starts again once it is
+		e.err = errors.Join(e.err, within(name, err))
+	}
 }
 
 // entryBuilder builds the entry function. Each method that returns a value takes a form, the offset at which that lies
 // in the frame, and a name for messages and debuggers, such as "scene.lights[2]".
 type entryBuilder struct {
 	*function
-	size int64 // of the frame, with the values of the interfaces so far
 	err  error // from finding in source the functions and types that the arguments are bound to
 }
 
@@ -68,8 +121,8 @@ func (e *entryBuilder) param(t ir.Type, p abi.Param) *ir.Value {
 	return e.AddParam(t)
 }
 
-// argument rebuilds a Go value from the frame.
-func (e *entryBuilder) argument(form *abi.Form, offset int64, name string) value {
+// argument rebuilds a Go value from the frame. In is the field that it is, if any.
+func (e *entryBuilder) argument(form *abi.Form, in abi.Holder, offset int64, name string) value {
 	// The plan refuses a gpu.Thread for its private field, which would mean nothing to the user.
 	if abi.IsThread(form.Type) {
 		return e.refuseArgument(form, name)
@@ -86,8 +139,8 @@ func (e *entryBuilder) argument(form *abi.Form, offset int64, name string) value
 		return e.structArgument(form, offset, name)
 	case abi.Array:
 		return e.arrayArgument(form, offset, name)
-	case abi.Refused:
-		return e.refuseArgument(form, name)
+	case abi.Linked:
+		return e.linkedArgument(form, in, offset, name)
 	default:
 		panic(abi.Unknown(form.Kind))
 	}
@@ -135,9 +188,9 @@ func (e *entryBuilder) structArgument(form *abi.Form, offset int64, name string)
 	t := gotypes.Source(form.Type)
 	whole := e.slot(t, "parameter "+name)
 	whole.Slot().Frozen = true
-	for _, field := range form.Fields {
+	for i, field := range form.Fields {
 		address := e.Offset(whole, field.Offset)
-		v := e.argument(field.Form, offset+field.Offset, name+"."+field.Name)
+		v := e.argument(field.Form, abi.Holder{Struct: form.Type, Field: i}, offset+field.Offset, name+"."+field.Name)
 		e.store(gotypes.Source(field.Type), address, v)
 	}
 	return e.part(t, whole)
@@ -153,7 +206,7 @@ func (e *entryBuilder) arrayArgument(form *abi.Form, offset int64, name string) 
 	for i := range min(form.Len, abi.MaxArgumentBytes/max(form.Elem.Size, 1)+1) {
 		within := i * form.Elem.Size
 		address := e.Offset(whole, within)
-		v := e.argument(form.Elem, offset+within, fmt.Sprintf("%s[%d]", name, i))
+		v := e.argument(form.Elem, abi.Holder{}, offset+within, fmt.Sprintf("%s[%d]", name, i))
 		e.store(gotypes.Source(form.Elem.Type), address, v)
 	}
 	return e.part(t, whole)
@@ -187,7 +240,7 @@ func (e *entryBuilder) boundValue(t types.Type, binding Binding, name string) (v
 		if err != nil {
 			return nil, err
 		}
-		return e.value(fn), nil
+		return e.rootFunc(fn, binding.Offset, name, binding.Captured)
 
 	case binding.Type != nil:
 		held, err := binding.Type(e.prog)
@@ -195,8 +248,7 @@ func (e *entryBuilder) boundValue(t types.Type, binding Binding, name string) (v
 			return nil, err
 		}
 		form := abi.FormOf(gotypes.TypeOf(held))
-		e.size = max(e.size, binding.Data+form.Room())
-		content := e.argument(form, binding.Data, name)
+		content := e.argument(form, abi.Holder{}, binding.Data, name)
 		return e.makeInterface(held, content), nil
 	}
 	return e.zero(t), nil
@@ -204,6 +256,6 @@ func (e *entryBuilder) boundValue(t types.Type, binding Binding, name string) (v
 
 func (e *entryBuilder) refuseArgument(form *abi.Form, name string) value {
 	t := gotypes.Source(form.Type)
-	return e.refuse(t, "pass numbers, booleans, arrays and structs of them, or slices of and pointers to such data",
+	return e.refuse(t, "pass what the kernel needs of it as numbers, or in a slice",
 		"parameter %s has type %s, which cannot be passed to a GPU", name, typeName(t))
 }

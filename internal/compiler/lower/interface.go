@@ -25,10 +25,7 @@ func (l *lowerer) heldDirectly(t types.Type) bool {
 // makeInterface returns an interface that holds x, which is a t. It notes that interfaces can hold that type.
 func (f *function) makeInterface(t types.Type, x value) value {
 	t = types.Default(t)
-	isKnown := slices.ContainsFunc(f.boxed, func(known types.Type) bool { return types.Identical(known, t) })
-	if !isKnown {
-		f.boxed = append(f.boxed, t)
-	}
+	f.noteBoxed(t)
 
 	key := f.Int64(f.typeKey(t))
 	switch {
@@ -41,6 +38,12 @@ func (f *function) makeInterface(t types.Type, x value) value {
 	box.Slot().Frozen = true
 	f.store(t, box, x)
 	return interfaceValue(key, box)
+}
+
+func (l *lowerer) noteBoxed(t types.Type) {
+	if !containsType(l.boxed, t) {
+		l.boxed = append(l.boxed, t)
+	}
 }
 
 // unbox returns the value in an interface whose dynamic type is known to be t.
@@ -68,6 +71,8 @@ func (l *lowerer) methodQuery(iface types.Type, method *types.Func) *query {
 			return nil
 		}
 		fn := l.prog.LookupMethod(t, method.Pkg(), method.Name())
+		l.unseen[fn] = true
+		l.methodsCalled[l.typeKey(t)] = append(l.methodsCalled[l.typeKey(t)], fn)
 		return l.helper(fn.String()+".call", params, results, func(f *function, args []value) value {
 			receiver := f.unbox(t, args[0].scalar())
 			return f.callFunction(fn, append([]value{receiver}, args[1:]...))

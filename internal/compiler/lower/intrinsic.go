@@ -30,6 +30,10 @@ func (f *function) provided(c *call) (value, bool) {
 	if name == "" {
 		return nil, false
 	}
+	if f.Options.Loop.IsSet() && isProvided(name) && slices.ContainsFunc(paramTypes(c.fn.Signature), isThread) {
+		return f.refuse(c.resultType(), "write a kernel, and launch it with weft.JIT",
+			"%s needs a thread, and a loop has only iterations", RuntimeName(c.fn)), true
+	}
 	if rows := intrinsic.Implementing(name); rows != nil {
 		return f.applyIntrinsic(rows, c), true
 	}

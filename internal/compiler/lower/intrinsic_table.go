@@ -33,6 +33,10 @@ func expansionTable() map[string]expansion {
 		gpu + "Shared":           (*function).sharedMemory,
 		gpu + "DynamicShared":    (*function).dynamicSharedMemory,
 
+		// Buffers: intrinsic_buffer.go.
+		modulePath + ".Buffer.Elems": (*function).bufferElems,
+		modulePath + ".Buffer.Len":   (*function).bufferLen,
+
 		// Shuffles of any type: intrinsic_warp.go.
 		gpu + "shuffle":     shuffleWith(intrinsic.Shuffle),
 		gpu + "shuffleUp":   shuffleWith(intrinsic.ShuffleUp),

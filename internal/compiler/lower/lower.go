@@ -23,6 +23,15 @@ type Request struct {
 	Workspace *source.Workspace                            // where the source is
 	Find      func(*source.Program) (*ssa.Function, error) // gives the kernel or the device function
 	Bindings  []Binding                                    // one for each func or interface in a kernel's arguments
+	Captured  Captured // by the kernel itself
+
+	// Types and Funcs are what the host has found in the other interfaces and funcs that the kernel reaches.
+	Types []TypeFinder
+	Funcs []Found
+
+	// ReadsInPlace keeps the host from loading anything in the kernel's stead.
+	ReadsInPlace bool
+
 	abi.Options
 	Links     []abi.Input // inputs of the link, besides those that declarations name
 	Variables bool        // keep a copy of each variable in memory, for debuggers
@@ -34,6 +43,8 @@ type Binding struct {
 	Func   func(*source.Program) (*ssa.Function, error) // gives the function that a func holds
 	Type   func(*source.Program) (types.Type, error)    // gives the dynamic type of an interface
 	Data   int64                                        // the offset of the interface's value in the frame
+
+	Captured Captured // by the function
 }
 
 // Result is a lowered kernel or device function.
@@ -109,6 +120,7 @@ type lowerer struct {
 	dynamic
 	encoding
 	packageVariables
+	hostData
 }
 
 func newLowerer(r Request, prog *source.Program) *lowerer {
@@ -123,9 +135,11 @@ func newLowerer(r Request, prog *source.Program) *lowerer {
 		handlers:   map[*ir.Block]bool{},
 		dynamic: dynamic{
 			staticClosures: map[*ssa.Function]*ir.Global{},
+			methodsCalled: map[int64][]*ssa.Function{},
 			queriesByKind:  map[string]*typeutil.Map{},
 		},
 		packageVariables: packageVariables{variableOf: map[*ssa.Global]*variable{}},
+		hostData: hostData{unseen: map[*ssa.Function]bool{}},
 	}
 }
 
@@ -135,22 +149,38 @@ func (l *lowerer) run() (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := l.addFoundTypes(); err != nil {
+		return nil, err
+	}
 	module, err := l.declareModule(root)
 	if err != nil {
 		return nil, err
 	}
 
-	l.buildBodies()
-	if l.tooLarge() {
-		return nil, &Refused{Problems: []ir.Problem{module.TooLarge()}, Root: root}
+	var planned *planner
+	for len(l.pending) > 0 {
+		l.buildBodies()
+		if l.tooLarge() {
+			return nil, &Refused{Problems: []ir.Problem{module.TooLarge()}, Root: root}
+		}
+		if l.prog.Incomplete() {
+			return nil, source.ErrNotLoaded
+		}
+		if planned = l.planReach(root); planned.err != nil {
+			return nil, planned.err
+		}
 	}
-	if l.prog.Incomplete() {
-		return nil, source.ErrNotLoaded
+	if planned.Plan != nil {
+		module.Entry.Kernel.Reach = planned.Plan
 	}
 
 	l.unalignBarriers(module)
 	l.initialiseVariables(module)
-	if problems := l.refusals(module); len(problems) > 0 {
+	problems := l.refusals(module)
+	if len(problems) > 0 {
+		planned.explain(module)
+	}
+	if problems = append(planned.problems, problems...); len(problems) > 0 {
 		return nil, &Refused{Problems: problems, Root: root}
 	}
 
@@ -164,14 +194,17 @@ func (l *lowerer) run() (*Result, error) {
 // declareModule declares the functions from which all others are reached.
 func (l *lowerer) declareModule(root *ssa.Function) (*ir.Module, error) {
 	module := new(ir.Module)
-	if gotypes.IsKernel(root.Signature) {
-		entry, err := l.kernelEntry(root)
-		if err != nil {
-			return nil, err
-		}
-		module.Entry = entry
-	} else {
+	var err error
+	switch {
+	case l.Options.Loop.IsSet():
+		module.Entry, err = l.loopEntry(root)
+	case gotypes.IsKernel(root.Signature):
+		module.Entry, err = l.kernelEntry(root)
+	default:
 		module.Entry = l.function(root)
+	}
+	if err != nil {
+		return nil, err
 	}
 	module.Runtime = ir.Runtime{
 		RecordPanic:     l.runtime("RecordPanic"),

@@ -49,6 +49,10 @@ func (f *function) pointer(p ssa.Value) *ir.Value {
 	switch p.(type) {
 	case *ssa.Alloc, *ssa.Global, *ssa.FieldAddr, *ssa.IndexAddr:
 		// These are never nil: the last two have checked what they are a part of.
+	case *ssa.FreeVar:
+		if isMethodValue(f.fn) { // any other is the address of a variable
+			f.checkNotNil(f.scalar(p))
+		}
 	default:
 		f.checkNotNil(f.scalar(p))
 	}

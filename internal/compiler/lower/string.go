@@ -14,7 +14,7 @@ const stringAdvice = "strings are read-only on a GPU; build text in a byte array
 // stringData returns read-only memory that holds the bytes of s. Equal strings share it.
 func (l *lowerer) stringData(s string) *ir.Global {
 	if l.strings[s] == nil {
-		l.strings[s] = &ir.Global{Name: "string", Size: int64(len(s)), Align: 1, Data: []byte(s)}
+		l.strings[s] = &ir.Global{Name: "string", Size: int64(len(s)), Align: 1, Data: []byte(s), IsText: true}
 	}
 	return l.strings[s]
 }

@@ -76,7 +76,7 @@ func (l *lowerer) newVariable(g *ssa.Global) *variable {
 	l.applyVariableDirectives(v)
 	switch {
 	case l.setOutsideGo(g):
-		v.refuse(variableAdvice(v.source), "is set by the Go runtime or the linker")
+		v.refuse(l.variableAdvice(v.source), "is set by the Go runtime or the linker")
 	case held.size > initvars.MaxBytes:
 		v.refuse("keep its data in a buffer, and pass that in",
 			"takes %d bytes, and the limit is %d", held.size, initvars.MaxBytes)
@@ -114,11 +114,11 @@ func (l *lowerer) findWriters(v *variable) {
 	}
 
 	if err := errors.Join(initialErr, findErr); err != nil {
-		v.refuse(variableAdvice(v.source), "is used by code that cannot be read: %v", err)
+		v.refuse(l.variableAdvice(v.source), "is used by code that cannot be read: %v", err)
 		return
 	}
 	if v.Later != nil {
-		v.refuse(variableAdvice(v.source), "%s, so a kernel could see a stale value", l.describeWrite(v.Later))
+		v.refuse(l.variableAdvice(v.source), "%s, so a kernel could see a stale value", l.describeWrite(v.Later))
 		return
 	}
 	for _, fn := range v.AtInit {
@@ -200,7 +200,7 @@ func exportVariables(machine *initvars.Machine, variables []*variable) {
 	var constantBytes int64
 	for _, v := range variables {
 		if err := machine.Export(v.Global); err != nil {
-			v.refuse(variableAdvice(v.source), "has no value that is known when the kernel is compiled: %v", err)
+			v.refuse(l.variableAdvice(v.source), "has no value that is known when the kernel is compiled: %v", err)
 		}
 		constantBytes += v.Global.ConstantBytes()
 		if v.Global.Space == ir.Constant && constantBytes > maxConstantBytes {

@@ -11,6 +11,7 @@
 //	blocks.go, dead.go     and tidies the control flow
 //	promote.go, cells.go   moves local variables from memory to registers
 //	thread.go              goes around branches whose outcome is known
+//	arguments.go           has the host load what is read at fixed places of its data
 //
 // These run for each kind of launch:
 //

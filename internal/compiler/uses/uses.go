@@ -1,0 +1,97 @@
+// Package uses finds out what code does with the links in Go's data: which it touches, through which it may write,
+// and which slices it may extend past their length. A launch copies no more than that.
+//
+// It does not tell values apart, only the places that hold links, which it calls cells. Each field of each struct type
+// is a cell. All other links of one type share one: elements, captured variables, and what interfaces hold. For
+//
+//	for k, w := range layer.weights { layer.out[i] += w * layer.in[k] }
+//
+// all three fields are touched. The store is to an element of a slice that is loaded from the field out, so only that
+// cell is written through.
+//
+// Since all values of a type are treated alike, an object has the same form on the device by whichever way it is reached.
+//
+//	uses.go  cells, and the answers
+//	flow.go  from each write back to the cells that its address may come from
+//
+// Of Weft, the package may import only abi and the packages below it.
+package uses
+
+import (
+	"go/types"
+
+	"golang.org/x/tools/go/types/typeutil"
+
+	"github.com/weft-gpu/weft/internal/abi"
+	"github.com/weft-gpu/weft/internal/abi/gotypes"
+)
+
+// Touched is a set of fields. The zero value is empty.
+type Touched struct {
+	structs typeutil.Map // of []bool, by struct type
+}
+
+// Add notes that code selects a field of a struct type.
+func (t *Touched) Add(structType types.Type, field int) { t.fieldsOf(structType)[field] = true }
+
+func (t *Touched) fieldsOf(structType types.Type) []bool {
+	key := structType.Underlying().(*types.Struct)
+	fields, _ := t.structs.At(key).([]bool)
+	if fields == nil {
+		fields = make([]bool, key.NumFields())
+		t.structs.Set(key, fields)
+	}
+	return fields
+}
+
+// mark is a set of things that may be done through a link.
+type mark uint8
+
+const (
+	written mark = 1 << iota
+	resliced
+	anything = written | resliced
+)
+
+// cell is a place that holds links.
+type cell struct {
+	marks   mark
+	touched bool // for a reason that lowering does not see
+}
+
+// Uses has the answers for one kernel.
+type Uses struct {
+	touched *Touched
+	fields  typeutil.Map // of []cell, by struct type
+	pools   typeutil.Map // of *pool, by the type of the links
+}
+
+// Of returns what is done with a link of type t.
+func (u *Uses) Of(t abi.Type, in abi.Holder) abi.Use {
+	c, touched := &u.poolOf(gotypes.Source(t)).loose, true
+	if in.Struct != nil {
+		structType := gotypes.Source(in.Struct)
+		c = u.field(structType, in.Field)
+		touched = c.touched || u.touched.fieldsOf(structType)[in.Field]
+	}
+	return abi.Use{Touched: touched, Written: c.marks&written != 0, Resliced: c.marks&resliced != 0}
+}
+
+func (u *Uses) field(structType types.Type, i int) *cell {
+	key := structType.Underlying().(*types.Struct)
+	cells, _ := u.fields.At(key).([]cell)
+	if cells == nil {
+		cells = make([]cell, key.NumFields())
+		u.fields.Set(key, cells)
+	}
+	return &cells[i]
+}
+
+func (u *Uses) poolOf(t types.Type) *pool {
+	p, _ := u.pools.At(t.Underlying()).(*pool)
+	if p == nil {
+		p = new(pool)
+		u.pools.Set(t.Underlying(), p)
+	}
+	return p
+}
