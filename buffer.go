@@ -56,6 +56,10 @@ func Upload[T any](dev *Device, data []T) (*Buffer[T], error) {
 // Len returns the number of elements.
 func (b *Buffer[T]) Len() int { return b.impl().Len() }
 
+// Elems returns the elements, inside a loop or a kernel that captures the buffer or reaches it through its data.
+// Nothing is copied. Elsewhere it panics, unless the host can reach the memory.
+func (b *Buffer[T]) Elems() []T { return unsafe.Slice((*T)(b.impl().First()), b.Len()) }
+
 // Slice returns the elements from lo up to hi, in the same memory. It panics if they are out of range.
 func (b *Buffer[T]) Slice(lo, hi int) *Buffer[T] {
 	return (*Buffer[T])(b.impl().Slice(lo, hi, sizeOf[T]()))

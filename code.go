@@ -11,7 +11,7 @@ type Code host.Code
 
 func (c *Code) impl() *host.Code { return (*host.Code)(c) }
 
-// Inspect compiles a kernel, or any function that a kernel could call, without running it.
+// Inspect compiles a kernel, the body of a loop, or any function that those could call, without running it.
 // A kernel is compiled for the usual launch, or for the arguments of [For].
 func Inspect(fn any, opts ...Option) (*Code, error) {
 	code, err := host.Inspect(define(fn, opts), defaultArch)

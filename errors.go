@@ -34,12 +34,16 @@ var (
 // illegal address, and [errors.As] gives the code.
 type DriverError = driver.Result
 
-// PanicError is a panic in a kernel. The other threads run to their end, and the device stays usable.
+// PanicError is a panic in a kernel or a loop. The other threads run to their end, and the device stays usable.
 // If several threads panic, it is that of any one.
 type PanicError struct {
 	Message       string // in Go's words, without "runtime error: "
 	Block, Thread gpu.Dim
 	Stack         []runtime.Frame // innermost first; Function, File and Line are set
+
+	// Index is the arguments of the iteration, if the panic is in a loop of [Each] or [Each2]. Block and Thread are
+	// then zero.
+	Index []int
 }
 
 // Error describes the panic: the thread, the message and the stack.
@@ -49,6 +53,7 @@ func (e *PanicError) Error() string {
 		Block:   fromDim(e.Block),
 		Thread:  fromDim(e.Thread),
 		Stack:   e.Stack,
+		Index:   e.Index,
 	})
 }
 
@@ -92,6 +97,9 @@ func publicError(err error) error {
 
 func unwrapKernelError(err error) error {
 	if p, ok := errors.AsType[*record.Panic](err); ok {
+		if p.Index != nil {
+			return &PanicError{Message: p.Message, Stack: p.Stack, Index: p.Index}
+		}
 		return &PanicError{Message: p.Message, Block: toDim(p.Block), Thread: toDim(p.Thread), Stack: p.Stack}
 	}
 	if refused, ok := errors.AsType[*CompileError](err); ok {

@@ -13,7 +13,7 @@ type Kernel host.Kernel
 
 func (k *Kernel) impl() *host.Kernel { return (*host.Kernel)(k) }
 
-// JIT makes a kernel of fn, which must be a func(gpu.Thread, ...) with no results that captures no variables.
+// JIT makes a kernel of fn, which must be a func(gpu.Thread, ...) with no results. It may capture variables.
 // It is compiled at first use, and any error comes then.
 func JIT(fn any, opts ...Option) *Kernel {
 	return (*Kernel)(host.NewKernel(define(fn, opts)))

@@ -71,6 +71,10 @@ func Assertions(level diag.Level) Option { return settings.Assertions.With(uint8
 // Warnings sets which warnings are printed. The default is WEFT_WARN, or else all, and when tracing, none.
 func Warnings(class diag.Class) Option { return settings.Warnings.With(uint8(class)) }
 
+// CheckLoops says whether a loop that runs without a GPU is still refused where a GPU would refuse it. That reads the
+// loop's source at its first call. The default is WEFT_CHECK, or on.
+func CheckLoops(on bool) Option { return settings.CheckLoops.With(on) }
+
 // LinkData is an input for [Link] that is in memory. Its name ends as that of a file with that content would.
 type LinkData struct {
 	Name string

@@ -1,9 +1,9 @@
 package abi
 
 import (
-"go/token"
+	"go/token"
 
-"github.com/weft-gpu/weft/internal/abi/reach"
+	"github.com/weft-gpu/weft/internal/abi/reach"
 )
 
 // The types of this file and of variant.go, terms.go and options.go are stored by "weft gen", as JSON. The names and

@@ -22,6 +22,10 @@ type Options struct {
 	Tuning      Tuning `json:",omitzero"` // zero unless the kernel is of Weft's own library
 
 	Loop record.Loop `json:",omitzero"` // zero unless the function is the body of a loop
+
+	// ReadsInPlace keeps the host from loading anything in the kernel's stead. A launch sets it if its data is such
+	// that the kernel may write what the host would load.
+	ReadsInPlace bool `json:",omitzero"`
 }
 
 // Tuning is the numbers that a kernel of Weft's own library is compiled with, and that its launches must agree with.

@@ -1,9 +1,9 @@
 package abi
 
 import (
-"fmt"
-"reflect"
-"slices"
+	"fmt"
+	"reflect"
+	"slices"
 )
 
 // PlanVersion numbers the rule by which arguments are laid out in a frame.

@@ -20,10 +20,6 @@ type Subject struct {
 	// Types and Funcs are what has been found in other interfaces and funcs that the code reaches.
 	Types []reflect.Type
 	Funcs []Found
-
-	// ReadsInPlace says that the kernel must load everything itself, since it may write what the host would
-	// otherwise read for it.
-	ReadsInPlace bool
 }
 
 // Held is what a func or an interface holds. It is nil if neither field is set.
@@ -66,7 +62,7 @@ func (s *Subject) AllFuncs() []executable.Func {
 
 // Choices returns all of the subject that [Subject.AllFuncs] does not, as numbers and texts.
 func (s *Subject) Choices() []any {
-	parts := []any{s.ReadsInPlace}
+	var parts []any
 	for _, b := range s.Bound {
 		parts = append(parts, b.Offset)
 	}

@@ -26,7 +26,7 @@ type pipeline struct {
 
 	// What passes are given.
 	facts    abi.Facts
-	hoists bool // the host may load for the kernel
+	hoists   bool // the host may load for the kernel
 	launch   abi.Launch
 	sample   *guard.Sizes // nil if the code must serve all sizes
 	cleaning *ir.Func     // the one function that passes work on while it is set

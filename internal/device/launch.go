@@ -29,6 +29,7 @@ type Launch struct {
 	Func     reflect.Value // that function
 	Bindings []abi.Binding // what the funcs and interfaces in Frame hold
 	Options  *abi.Options  // which other devices find compiled into the code
+	Data     any           // what the addresses in Frame lead to, which must stay alive until the kernel has run
 }
 
 // BlockThreads returns the number of threads in each block.

@@ -29,6 +29,7 @@ type piece struct {
 	address  device.Ptr
 	size     int64          // in bytes
 	reserved *device.Memory // nil if the memory is from the device's pool
+	ofGraph  bool           // it is a graph's copy of the host's data, and ends with that
 	pinned   bool           // the memory is Go's own, and outlives its buffer
 	borrowed bool           // the memory is the program's own slice, and is pinned only while it has the buffer
 	claim    *claim         // for both of those
@@ -96,6 +97,9 @@ func (a *allocation) acquire() error {
 		}
 	}
 }
+
+// isGone reports whether the memory has been freed, and no call or stream may be using it.
+func (a *allocation) isGone() bool { return a.state.Load() == freedBit && len(a.pending()) == 0 }
 
 // release undoes acquire. If the memory has been freed meanwhile, the last user gives it back.
 func (a *allocation) release() {

@@ -1,13 +1,12 @@
 package host
 
 import (
-	"cmp"
 	"encoding/binary"
 	"errors"
 	"fmt"
 	"reflect"
 	"slices"
-	"strings"
+	"unsafe"
 
 	"github.com/weft-gpu/weft/internal/abi"
 )
@@ -19,10 +18,14 @@ import (
 type arguments struct {
 	public PublicTypes // recognises buffers and views
 
-	frame    []byte        // what the kernel gets
-	bindings []abi.Binding // what the funcs and interfaces among them hold
-	regions  []region      // the memory that they point to, in the order of the parameters
-	uses     []*allocation // those of the buffers, which stay acquired until release
+	frame    []byte           // what the kernel gets
+	bindings []abi.Binding    // what the funcs and interfaces among them hold
+	regions  []region         // the memory that they point to, in the order of the parameters
+	uses     []*allocation    // those of the buffers, which stay acquired until release
+	linked   []unsafe.Pointer // what the arguments lead to that is not plain data, which the frame does not keep alive
+
+	self    reflect.Value // the kernel, or the body of a loop
+	keyText []byte        // room for [arguments.key]
 
 	areUsual bool // all have taken the shortcut of arguments_quick.go
 }
@@ -94,6 +97,9 @@ func (a *arguments) release() {
 	clear(a.uses)
 	clear(a.regions)
 	clear(a.bindings)
+	clear(a.linked)
+	a.linked = a.linked[:0]
+	a.self = reflect.Value{}
 	a.uses = a.uses[:0]
 	a.regions = a.regions[:0]
 	a.bindings = a.bindings[:0]
@@ -101,33 +107,6 @@ func (a *arguments) release() {
 
 func (a *arguments) putWord(offset int64, word uint64) {
 	binary.NativeEndian.PutUint64(a.frame[offset:], word)
-}
-
-// unbound stands in a key for the type of a nil func or interface. No argument can have it.
-type unbound struct{}
-
-// key tells apart the functions and types that a kernel is compiled for. It has two words for each binding: the
-// address of the code, and that of the type. Two instances of a generic function can share their code, so the type
-// counts for a function too.
-func (a *arguments) key() string {
-	var key strings.Builder
-	writeWord := func(address uintptr) {
-		var word [8]byte
-		binary.NativeEndian.PutUint64(word[:], uint64(address))
-		key.Write(word[:])
-	}
-
-	for _, b := range a.bindings {
-		var code uintptr
-		t := cmp.Or(b.Type, reflect.TypeFor[unbound]())
-		if b.Func.IsValid() {
-			code = b.Func.Pointer()
-			t = b.Func.Type()
-		}
-		writeWord(code)
-		writeWord(reflect.ValueOf(t).Pointer())
-	}
-	return key.String()
 }
 
 // device returns the device for the launch, on which all buffers must be. That is want, unless it is nil.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/weft-gpu/weft/internal/abi"
 	"github.com/weft-gpu/weft/internal/abi/strided"
+	"github.com/weft-gpu/weft/internal/host/pack"
 )
 
 // given is a value that a program has passed for a parameter, or for a part of one.
@@ -45,6 +46,10 @@ func (a *arguments) put(form *abi.Form, offset int64, v reflect.Value) error {
 		return nil
 	case abi.BufferMemory:
 		return a.putBuffer(form, offset, arg.buffer)
+
+	case abi.ByLink:
+		a.putLink(form, offset, v)
+		return nil
 
 	case abi.HostView:
 		data, layout := splitHostView(v)
@@ -126,6 +131,16 @@ func (a *arguments) putHostMemory(form *abi.Form, offset int64, v reflect.Value)
 	}
 }
 
+// putLink passes the words of a value that leads to more than plain data. Package pack follows them later.
+func (a *arguments) putLink(form *abi.Form, offset int64, v reflect.Value) {
+	if v.Kind() == reflect.Slice {
+		v = v.Slice3(0, v.Len(), v.Len())
+	}
+	kept := addressable(v).Addr().UnsafePointer()
+	a.linked = append(a.linked, *(*unsafe.Pointer)(kept))
+	copy(a.frame[offset:], unsafe.Slice((*byte)(kept), form.Size))
+}
+
 // putBuffer passes the elements of a buffer, and acquires it.
 func (a *arguments) putBuffer(form *abi.Form, offset int64, b *Buffer) error {
 	if err := b.acquire(); err != nil {
@@ -154,7 +169,7 @@ func (a *arguments) putSlots(form *abi.Form, offset int64, address uint64, lengt
 		r.size = size
 		r.elem = form.Elem
 	} else {
-		address = nowhere()
+		address = uint64(uintptr(pack.Nowhere()))
 	}
 
 	for _, slot := range form.Slots {
@@ -172,16 +187,6 @@ func (a *arguments) putSlots(form *abi.Form, offset int64, address uint64, lengt
 		offset += abi.WordSize
 	}
 	return r
-}
-
-// unused is large enough to hold an address that is a multiple of vectorAlignment.
-var unused [2 * vectorAlignment]byte
-
-// nowhere returns what an empty slice points to, so that it is not nil. Nothing is read there, but the simulator
-// makes a Go pointer of it, so it is a real address. It is aligned, as the usual variant assumes of every pointer.
-func nowhere() uint64 {
-	middle := uintptr(unsafe.Pointer(&unused[vectorAlignment]))
-	return uint64(middle &^ (vectorAlignment - 1))
 }
 
 // splitHostView takes a view of package gpu apart. It keeps only the part of the slice that the view spans, since

@@ -264,10 +264,19 @@ func (t *autotuner) choose(c *contest) (*Candidate, error) {
 // The caller must release the arguments, whatever the result.
 func prepare(k *Kernel, d *Device, s *Stream, g Grid, args []any) (*launchState, error) {
 	l := &launchState{onlyPrepare: true}
-	err := l.run(k, d, s, &g, args)
+	run := func() error {
+		if _, err := k.options(); err != nil {
+			return err
+		}
+		if err := k.bind(&l.args, args); err != nil {
+			return err
+		}
+		return l.run(k, d, s, &g)
+	}
+	err := run()
 	if errors.Is(err, errGaveWay) {
 		l.args.release()
-		err = l.run(k, d, s, &g, args)
+		err = run()
 	}
 
 	if loaded := l.launch.Kernel; err == nil && loaded != nil && l.launch.BlockThreads() > loaded.MaxThreads() {

@@ -67,6 +67,9 @@ func (c *contest) decide() (*Choice, error) {
 
 	byDefault := c.enter(0, [3]int{}, 0)
 	c.prepareAll(c.entrants)
+	if errors.Is(byDefault.rejected, errHasLinks) {
+		return c.uncontested(errHasLinks.Error()), nil
+	}
 	if byDefault.rejected != nil {
 		return nil, nil // its launch says why
 	}

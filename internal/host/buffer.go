@@ -5,9 +5,11 @@ import (
 	"fmt"
 	"math"
 	"reflect"
+	"unsafe"
 
 	"github.com/weft-gpu/weft/internal/abi"
 	"github.com/weft-gpu/weft/internal/device"
+	"github.com/weft-gpu/weft/internal/host/pack"
 )
 
 // Buffer is a run of elements in an allocation. It does not know their type: that is the T of weft.Buffer[T], and
@@ -15,10 +17,11 @@ import (
 //
 // A program can pass a nil *Buffer or a zero one, and gets errNoBuffer for them.
 type Buffer struct {
-	memory  *allocation
-	offset  int64 // of the first element in memory, in bytes
-	length  int   // in elements
-	isSlice bool  // it was made by Slice, and so may not be freed
+	memory   *allocation
+	offset   int64 // of the first element in memory, in bytes
+	length   int   // in elements
+	elemSize int64
+	isSlice  bool // it was made by Slice, and so may not be freed
 }
 
 // Alloc returns a buffer of n zeroed elements.
@@ -44,7 +47,7 @@ func AllocAsync(s *Stream, elem reflect.Type, n int) (*Buffer, error) {
 func AllocUncleared(s *Stream, elem reflect.Type, n int) (*Buffer, error) {
 	leaveAsIs := func(device.Queue, *allocation) error { return nil }
 	memory, err := s.device.allocate(s, int64(n)*int64(elem.Size()), leaveAsIs)
-	return &Buffer{memory: memory, length: n}, err
+	return &Buffer{memory: memory, length: n, elemSize: int64(elem.Size())}, err
 }
 
 // Upload returns a buffer with a copy of data, which is the bytes of n elements.
@@ -69,7 +72,7 @@ func newBuffer(d *Device, elem reflect.Type, n int, allocate func(size int64) (*
 	}
 
 	memory.track()
-	return &Buffer{memory: memory, length: n}, nil
+	return &Buffer{memory: memory, length: n, elemSize: int64(elem.Size())}, nil
 }
 
 func checkNewBuffer(d *Device, elem reflect.Type, n int) error {
@@ -128,15 +131,34 @@ func (b *Buffer) Address() (uintptr, error) {
 	return uintptr(b.address()), nil
 }
 
+// First returns the address of the first element, for a loop or a kernel that runs on the host.
+// It panics if the host cannot reach that.
+func (b *Buffer) First() unsafe.Pointer {
+	switch {
+	case !b.valid():
+		panic(failure(errNoBuffer, "Elems"))
+	case b.length == 0:
+		return pack.Nowhere()
+	case b.memory.device.properties.Simulated && !b.memory.isGone():
+		address := uintptr(b.address()) // which is the host's, and which the simulator keeps alive
+		return *(*unsafe.Pointer)(unsafe.Pointer(&address))
+	}
+	if host := b.Host(); host != nil {
+		return unsafe.Pointer(unsafe.SliceData(host))
+	}
+	panic("weft: Elems: the buffer is freed, or is on a GPU and this code runs on the host; use Download")
+}
+
 // Slice returns the elements from lo up to hi, in the same memory. It panics if they are out of range.
 func (b *Buffer) Slice(lo, hi int, elemSize int64) *Buffer {
 	// Slicing empty structs takes no memory, and panics in the words of Go's own check.
 	length := len(make([]struct{}, b.Len())[lo:hi])
 	return &Buffer{
-		memory:  b.memory,
-		offset:  b.offset + int64(lo)*elemSize,
-		length:  length,
-		isSlice: true,
+		memory:   b.memory,
+		offset:   b.offset + int64(lo)*elemSize,
+		length:   length,
+		elemSize: elemSize,
+		isSlice:  true,
 	}
 }
 

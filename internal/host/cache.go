@@ -44,7 +44,7 @@ type cacheEntry struct {
 
 // newCacheEntry returns nil if the cache is off or must not be used, or if the executable or the toolkit cannot be
 // identified.
-func newCacheEntry(k *Kernel, bindings []abi.Binding, options *settings.Settings) *cacheEntry {
+func newCacheEntry(k *Kernel, subject *abi.Subject, options *settings.Settings) *cacheEntry {
 	if passesAreSwitched() {
 		return nil
 	}
@@ -54,24 +54,16 @@ func newCacheEntry(k *Kernel, bindings []abi.Binding, options *settings.Settings
 		return nil
 	}
 
-	funcs := []executable.Func{executable.FuncOf(k.fn)}
 	parts := []any{kit.Identity(), options.Options, options.LinkNames()}
 	for _, input := range options.Links {
 		path, _ := filepath.Abs(input.Name) // a relative path means another file in another working directory
 		parts = append(parts, path)
 	}
-	for _, b := range bindings {
-		parts = append(parts, b.Offset, b.Func.IsValid())
-		if b.Func.IsValid() {
-			funcs = append(funcs, executable.FuncOf(b.Func))
-		} else if b.Type != nil {
-			parts = append(parts, shipped.TypeText(b.Type))
-		}
-	}
+	parts = append(parts, subject.Choices()...)
 	return &cacheEntry{
 		store:    store,
 		compiler: k.compiler,
-		funcs:    funcs,
+		funcs:    subject.AllFuncs(),
 		choices:  fmt.Sprintf("%#v", parts),
 		hasLines: options.Debug || options.LineInfo,
 	}
@@ -90,7 +82,10 @@ func passesAreSwitched() bool {
 func (c *cacheEntry) buildKey() string {
 	key := executable.Identity() + c.choices
 	for _, f := range c.funcs {
-		key += fmt.Sprintln(f.Offset(), f.Name, shipped.TypeText(f.Type))
+		key += fmt.Sprintln(f.Key(), f.Name)
+		if f.Type != nil {
+			key += shipped.TypeText(f.Type)
+		}
 	}
 	return key
 }

@@ -97,13 +97,14 @@ func (c *capture) finish() ([]*allocation, error) {
 	defer c.mutex.Unlock()
 
 	var uses []*allocation
+	var err error
 	for a := range c.recorded {
 		if c.waitedOn[a] {
-			return nil, errWaitInCapture
+			err = errWaitInCapture
 		}
 		uses = append(uses, a)
 	}
 	clear(c.recorded) // the program may keep the stream, which must not keep the buffers
 	clear(c.waitedOn)
-	return uses, nil
+	return uses, err
 }

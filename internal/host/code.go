@@ -98,6 +98,9 @@ func (c *Code) link(memo abi.Memo) (*abi.Binary, error) {
 // DefaultArch applies if the options name no architecture.
 func Inspect(def Definition, defaultArch string) (*Code, error) {
 	k := newFunction(def)
+	if k.checkFunction() == nil {
+		k.inspectAsLoop()
+	}
 	options, optionsErr := k.options()
 	if err := cmp.Or(k.checkFunction(), optionsErr); err != nil {
 		return nil, failure(err, "inspecting")
@@ -110,6 +113,9 @@ func Inspect(def Definition, defaultArch string) (*Code, error) {
 	in, known, err := k.instanceForExample(example, nil)
 	if err != nil {
 		return nil, k.failure(err, "inspecting")
+	}
+	if k.loop.IsSet() {
+		known.Block, known.GridAxes = k.loop.Block(), k.loop.Axes()
 	}
 	return newCode(in, known, cmp.Or(options.Arch, defaultArch)), nil
 }

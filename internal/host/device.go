@@ -7,6 +7,7 @@ import (
 
 	"github.com/weft-gpu/weft/internal/abi"
 	"github.com/weft-gpu/weft/internal/device"
+	"github.com/weft-gpu/weft/internal/host/pack"
 )
 
 // Device is a back end, such as a GPU or the simulator, with what the host must remember about it.
@@ -18,6 +19,8 @@ type Device struct {
 	// come back, and an allocation that has failed is worth another try.
 	releasing atomic.Int64
 	postponed postponed
+
+	mirrors atomic.Pointer[[]*pack.Mirror] // replaced under mutex, and never changed
 
 	crowdsAll atomic.Bool // see [Device.CrowdAll]
 

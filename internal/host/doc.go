@@ -30,11 +30,17 @@
 //	leak.go        buffers that the program has forgotten
 //	kernel.go      a function that can be launched
 //	launch.go      the steps of a launch; start here to follow one
+//	each.go        loops, which are launched as kernels
 //	repeat.go      a shortcut past them, for a launch that a stream has queued before
 //	arguments.go   the frame of bytes that a kernel gets; arguments_put.go fills it by the plan of package abi,
 //	               and arguments_quick.go has a shortcut for buffers and numbers
 //	grid.go        from a Grid to the numbers of blocks and threads
 //	staging.go     the copies on the device of a launch's host memory
+//	linked.go      the launch of a kernel that captures, or reaches more than plain data, which package pack copies
+//	outside.go     what pack asks about buffers, pinned memory and mirrors
+//	mirror.go      linked data that stays on a device
+//	mover.go       the copies of a launch; log.go tells of them
+//	subject.go     the functions and types that a launch is compiled for
 //	instance.go    a kernel with its func and interface arguments fixed
 //	variant.go     an instance that is compiled for one kind of launch
 //	sizes.go       which launches of that kind its guard lets pass

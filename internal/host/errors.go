@@ -48,7 +48,17 @@ func failureText(err error, doing string) string {
 // PanicText describes a kernel's panic: the thread, the message and the stack.
 func PanicText(p *record.Panic) string {
 	head := fmt.Sprintf("weft: panic in block %s, thread %s: %s", indexText(p.Block), indexText(p.Thread), p.Message)
+	if p.Index != nil {
+		head = fmt.Sprintf("weft: panic in iteration %s: %s", iterationText(p.Index), p.Message)
+	}
 	return head + StackText(p.Stack)
+}
+
+func iterationText(index []int) string {
+	if len(index) == 1 {
+		return fmt.Sprint(index[0])
+	}
+	return "(" + strings.ReplaceAll(strings.Trim(fmt.Sprint(index), "[]"), " ", ", ") + ")"
 }
 
 func indexText(index [3]int) string {

@@ -24,11 +24,13 @@ type substitute struct {
 // errGaveWay says that an instance has given way to its substitute. Whoever asked it for a variant must start again.
 var errGaveWay = errors.New("the generated code has given way")
 
-func newSubstitute(generated *instance, bindings []abi.Binding) *substitute {
+func newSubstitute(generated *instance) *substitute {
 	describe := func() *instance {
-		in := &instance{kernel: generated.kernel, options: generated.options, front: generated.front}
-		in.cached = newCacheEntry(in.kernel, bindings, in.options)
-		in.info, in.err = in.cached.info(in.front)
+		in := &instance{kernel: generated.kernel, options: generated.options, subject: generated.subject, front: generated.front}
+		in.cached = newCacheEntry(in.kernel, &in.subject, in.options)
+		if in.info, in.err = in.cached.info(in.front); in.err == nil {
+			in.makeTable()
+		}
 		return in
 	}
 	return &substitute{get: sync.OnceValue(describe)}

@@ -37,6 +37,7 @@ func (d *Device) Capture(record func(s *Stream) error) (*Graph, error) {
 
 	g := &Graph{device: d, recording: r}
 	destroy := func(r *recording) {
+		r.freeCopies()
 		_ = r.steps.Destroy() // it fails only on a lost device
 	}
 	runtime.AddCleanup(g, destroy, r)
@@ -61,7 +62,19 @@ func (d *Device) newRecording(record func(s *Stream) error) (*recording, error) 
 
 	var err error
 	r.uses, err = c.finish()
-	return r, cmp.Or(recordErr, failure(err, doing))
+	if err = cmp.Or(recordErr, failure(err, doing)); err != nil {
+		r.freeCopies()
+	}
+	return r, err
+}
+
+// freeCopies frees the graph's own copies of the host's data, once the replays that are queued are over.
+func (r *recording) freeCopies() {
+	for _, a := range r.uses {
+		if a.ofGraph {
+			logFreeError(a.free())
+		}
+	}
 }
 
 // Update records the graph anew. If record fails, the graph stays as it was.
@@ -74,11 +87,13 @@ func (g *Graph) Update(record func(s *Stream) error) error {
 	g.mutex.Lock()
 	defer g.mutex.Unlock()
 	if g.recording == nil {
+		r.freeCopies()
 		return failure(ErrClosed, "updating a graph")
 	}
 
 	// Only the content changes. The old recording has what the device has built, which it may be able to patch.
 	g.recording.steps.Replace(&r.steps)
+	g.recording.freeCopies()
 	g.recording.uses = r.uses
 	return nil
 }
@@ -115,6 +130,7 @@ func (g *Graph) Close() error {
 	}
 
 	g.recording = nil
+	r.freeCopies()
 	r.uses = nil // the cleanup still has r, and would keep forgotten buffers from being collected
 	return failure(r.steps.Destroy(), doing)
 }

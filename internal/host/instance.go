@@ -3,11 +3,11 @@ package host
 import (
 	"errors"
 	"log"
-	"slices"
 	"sync"
 	"sync/atomic"
 
 	"github.com/weft-gpu/weft/internal/abi"
+	"github.com/weft-gpu/weft/internal/abi/executable"
 	"github.com/weft-gpu/weft/internal/abi/settings"
 	"github.com/weft-gpu/weft/internal/store/shipped"
 )
@@ -17,6 +17,9 @@ import (
 type instance struct {
 	kernel  *Kernel
 	options *settings.Settings // the kernel's
+	subject abi.Subject
+
+	data // set if it reaches more than plain arguments
 
 	once sync.Once // its first use sets info, err and the three sources of code
 	info *abi.Info // what holds for all variants; empty, but not nil, if there is an error
@@ -39,14 +42,20 @@ type instance struct {
 // instance returns the kernel for the functions and types among the arguments. D is nil if it will not be run.
 // The caller has made sure that the kernel's options have no error.
 func (k *Kernel) instance(a *arguments, d *Device) (*instance, error) {
+	if k.unchecked != nil && d != nil && d.properties.Simulated {
+		return k.unchecked, nil
+	}
 	if in := k.only.Load(); in != nil {
 		return in.on(d), nil
 	}
 
-	key := a.key()
+	key := a.appendKey(a.keyText[:0], nil)
+	a.keyText = key
 	in := k.findOrAddInstance(key)
 	in.once.Do(func() {
-		in.err = in.describe(slices.Clone(a.bindings), d) // the next launch reuses a
+		in.subject.Func = executable.FuncOf(a.self)
+		a.appendKey(nil, &in.subject)
+		in.err = in.describe(a, d)
 	})
 
 	if in.err != nil {
@@ -54,22 +63,31 @@ func (k *Kernel) instance(a *arguments, d *Device) (*instance, error) {
 		if d != nil && d.properties.Simulated && errors.Is(in.err, abi.ErrNoSource) {
 			return in, nil
 		}
-		return in, in.err
+		if len(in.subject.Inner) == 0 {
+			return in, in.err
+		}
+		// A func that the kernel is bound to has no address on the host, so a kernel that stores it is refused.
+		unbound := in.derive(a, d, "unbound", func(other *instance) { other.subject.Inner = nil })
+		if unbound.err != nil || !unbound.info.Reach.MovesLinks {
+			return in, in.err
+		}
+		return unbound.on(d), nil
 	}
-	if key == "" {
+	if len(key) == 0 {
 		k.only.Store(in)
 	}
 	return in.on(d), nil
 }
 
-func (k *Kernel) findOrAddInstance(key string) *instance {
+func (k *Kernel) findOrAddInstance(text []byte) *instance {
 	k.mutex.RLock()
-	in := k.instances[key]
+	in := k.instances[string(text)]
 	k.mutex.RUnlock()
 	if in != nil {
 		return in
 	}
 
+	key := string(text)
 	options, _ := k.options()
 	k.mutex.Lock()
 	defer k.mutex.Unlock()
@@ -81,25 +99,28 @@ func (k *Kernel) findOrAddInstance(key string) *instance {
 
 // describe finds out what holds for all variants. It runs the front end only if neither the generated code nor the
 // disk cache can tell.
-func (in *instance) describe(bindings []abi.Binding, d *Device) error {
+func (in *instance) describe(a *arguments, d *Device) error {
 	k := in.kernel
 	willRun := d != nil
 	needsCode := !willRun || !d.properties.Simulated
 
-	job := Job{Func: k.fn, Name: k.name, Bindings: bindings, Settings: in.options, NeedsToolkit: needsCode}
+	job := Job{Subject: in.subject, Name: k.name, Settings: in.options, NeedsToolkit: needsCode}
 	in.front = sync.OnceValues(func() (abi.Front, error) { return k.compiler.Analyse(job) })
 
 	// Code that is only inspected always comes from the source.
 	var unusable error // why generated code that the program has cannot be used
 	if willRun {
-		in.shipped, unusable = shipped.Find(k.fn, bindings, in.options)
+		if len(in.subject.Types)+len(in.subject.Funcs) == 0 { // those are what the generated code has lacked
+			in.shipped, unusable = shipped.Find(a.self, a.bindings, in.options)
+		}
 		if in.shipped != nil {
 			in.info = &in.shipped.Info
-			in.substitute = newSubstitute(in, bindings)
+			in.substitute = newSubstitute(in)
+			in.makeTable()
 			return nil
 		}
 		if needsCode {
-			in.cached = newCacheEntry(k, bindings, in.options)
+			in.cached = newCacheEntry(k, &in.subject, in.options)
 		}
 	}
 
@@ -113,5 +134,6 @@ func (in *instance) describe(bindings []abi.Binding, d *Device) error {
 		return errors.Join(unusable, err)
 	}
 	in.info = info
+	in.makeTable()
 	return nil
 }

@@ -11,6 +11,7 @@ import (
 	"sync/atomic"
 
 	"github.com/weft-gpu/weft/internal/abi"
+	"github.com/weft-gpu/weft/internal/abi/record"
 	"github.com/weft-gpu/weft/internal/abi/settings"
 	"github.com/weft-gpu/weft/internal/device"
 )
@@ -20,10 +21,11 @@ import (
 // Its code is specialised in two steps. It has an [instance] for each choice of the functions and types that are
 // passed to it, and each instance has a [variant] for each device and kind of launch.
 type Kernel struct {
-	fn        reflect.Value
-	name      string      // for errors
-	params    []parameter // after the thread
-	frameSize int64       // the bytes that those take
+	fn        reflect.Value // not set for a loop, whose launches each bring their own
+	loop      record.Loop   // zero for a kernel
+	name      string        // for errors
+	params    []parameter   // after the thread
+	frameSize int64         // the bytes that those take
 
 	// options resolves the options when it is first called. If the function is no kernel, it says so instead.
 	options func() (*settings.Settings, error)
@@ -39,6 +41,9 @@ type Kernel struct {
 	// only is the one instance of a kernel that has no func or interface parameter, once the compiler has accepted
 	// it. It saves most launches the lock and the map.
 	only atomic.Pointer[instance]
+
+	// unchecked is set for a loop that the simulator is to run without asking the compiler.
+	unchecked *instance
 
 	otherTunings sync.Map // what OtherTuning has answered, by tunedKey
 
@@ -193,22 +198,26 @@ func (k *Kernel) instanceForExample(example []any, d *Device) (*instance, abi.La
 		return nil, abi.Launch{}, err
 	}
 
-	var a arguments
-	defer a.release()
+	l := new(launchState)
+	defer l.release()
+	a := &l.args
+	a.self, a.frame = k.fn, make([]byte, k.frameSize)
 	if len(example) > 0 {
-		if err := k.bind(&a, example); err != nil {
+		if err := k.bind(a, example); err != nil {
 			return nil, abi.Launch{}, err
 		}
 	}
-	in, err := k.instance(&a, d)
-	if err != nil || len(example) == 0 {
-		return in, abi.Usual, err
+	in, err := k.instance(a, d)
+	known := abi.Usual
+	switch {
+	case err != nil:
+	case in.table != nil:
+		in, err = l.describeExample(&known, in, d, len(example) > 0 || len(k.params) == 0)
+	case len(example) > 0:
+		a.planStaging() // it gives host slices the alignment that their copies would have
+		a.describe(&known, in.info)
 	}
-
-	a.planStaging() // it gives host slices the alignment that their copies would have
-	var known abi.Launch
-	a.describe(&known, in.info)
-	return in, known, nil
+	return in, known, err
 }
 
 // bind lays out args in a. The caller must call a.release, whatever the result.
@@ -216,7 +225,7 @@ func (k *Kernel) bind(a *arguments, args []any) error {
 	if len(args) != len(k.params) {
 		return argumentCountError(len(args))
 	}
-	a.public = k.public
+	a.public, a.self = k.public, k.fn
 	return a.bind(k.params, k.frameSize, args)
 }
 

@@ -10,6 +10,7 @@ import (
 	"github.com/weft-gpu/weft/internal/abi"
 	"github.com/weft-gpu/weft/internal/abi/guard"
 	"github.com/weft-gpu/weft/internal/device"
+	"github.com/weft-gpu/weft/internal/host/pack"
 )
 
 // launchState is the memory that a launch works in.
@@ -21,6 +22,10 @@ type launchState struct {
 	launch device.Launch // what the device is handed
 	sizes  guard.Sizes   // what guards are asked about
 	shaped shapeKey      // what the sizes in launch were worked out from
+
+	packer  pack.Packer // for a kernel that reaches more than plain arguments
+	outside outside
+	log     *launchLog // nil unless WEFT_LOG is set
 
 	onlyPrepare bool // run stops before it copies or launches anything, and leaves launch ready for the device
 }
@@ -62,7 +67,7 @@ func (k *Kernel) launch(d *Device, s *Stream, g *Grid, args []any) error {
 		return k.autotuner.launch(d, s, g, args)
 	}
 
-	if s != nil {
+	if s != nil && !logsLaunches {
 		isRepeat, err := s.launchAgain(k, g, args)
 		if err != nil {
 			return k.failure(err, "launching")
@@ -72,19 +77,28 @@ func (k *Kernel) launch(d *Device, s *Stream, g *Grid, args []any) error {
 		}
 	}
 
-	l := launchStates.Get().(*launchState)
-	err := l.run(k, d, s, g, args)
-	if err != nil && errors.Is(err, errGaveWay) {
-		l.args.release()
-		err = l.run(k, d, s, g, args)
-	}
+	return k.launchBound(d, s, g, func(a *arguments) error { return k.bind(a, args) })
+}
 
-	// What waits in the pool must not keep buffers or the kernel alive.
-	l.args.release()
-	l.launch.Kernel = nil
-	l.launch.Info = nil
-	l.launch.Func = reflect.Value{}
-	l.launch.Options = nil
+// launchBound is launch, given what lays out the arguments.
+func (k *Kernel) launchBound(d *Device, s *Stream, g *Grid, bind func(a *arguments) error) error {
+	l := launchStates.Get().(*launchState)
+	if logsLaunches {
+		l.log = newLaunchLog(k)
+	}
+	var err error
+	for again := true; again; {
+		if _, err = k.options(); err == nil {
+			err = bind(&l.args)
+		}
+		if err == nil {
+			err = l.run(k, d, s, g)
+		}
+		d, again = l.startsAgain(err, d)
+		l.release()
+	}
+	l.log.print(err)
+	l.log = nil
 	launchStates.Put(l)
 
 	if err != nil {
@@ -93,18 +107,35 @@ func (k *Kernel) launch(d *Device, s *Stream, g *Grid, args []any) error {
 	return nil
 }
 
-// run takes a launch through its steps.
-func (l *launchState) run(k *Kernel, d *Device, s *Stream, g *Grid, args []any) error {
-	options, err := k.options()
-	if err != nil {
-		return err
+// startsAgain reports whether a launch on the device d must start again after an error, and on which.
+func (l *launchState) startsAgain(err error, d *Device) (*Device, bool) {
+	if err != nil && l.outside.better != nil {
+		return l.outside.better, true
 	}
+	return d, err != nil && errors.Is(err, errGaveWay)
+}
 
-	// Lay out the arguments. They may choose the device, whose limits shape the grid.
-	if err := k.bind(&l.args, args); err != nil {
-		return err
+// release lets go of the buffers, the kernel and the program's data, which what waits in the pool must not keep alive.
+func (l *launchState) release() {
+	l.args.release()
+	l.launch.Kernel = nil
+	l.launch.Info = nil
+	l.launch.Func = reflect.Value{}
+	l.launch.Options = nil
+	if l.outside.args != nil {
+		l.packer.End()
+		l.outside = outside{}
+		l.launch.Data = nil
 	}
-	d, err = l.args.device(d)
+}
+
+// run takes a launch through its steps, once its arguments are laid out.
+func (l *launchState) run(k *Kernel, d *Device, s *Stream, g *Grid) error {
+	options, _ := k.options()
+
+	// The arguments may choose the device, whose limits shape the grid.
+	mayMove := d == nil && len(l.args.uses) == 0
+	d, err := l.args.device(d)
 	if err != nil {
 		return err
 	}
@@ -117,12 +148,15 @@ func (l *launchState) run(k *Kernel, d *Device, s *Stream, g *Grid, args []any) 
 	if err != nil {
 		return err
 	}
-	l.launch.Info = in.info
-	l.launch.Frame = l.args.frame
-	l.launch.Func = k.fn
+	l.launch.Func = l.args.self
 	l.launch.Bindings = l.args.bindings
 	l.launch.Options = &options.Options
 	l.launch.Tracing = !k.tracingPaused.Load()
+	if in.table != nil || in.info.Written == nil && l.args.mayHaveLinks() {
+		return l.runWithData(in, d, s, g, mayMove)
+	}
+	l.launch.Info = in.info
+	l.launch.Frame = l.args.frame
 
 	// Plan the copies of host memory.
 	queued := s != nil
@@ -138,12 +172,17 @@ func (l *launchState) run(k *Kernel, d *Device, s *Stream, g *Grid, args []any) 
 	if err := l.check(d, queued, &staged); err != nil {
 		return err
 	}
-	if blocks := &l.launch.Grid; blocks[0] == 0 || blocks[1] == 0 || blocks[2] == 0 {
+	if l.isEmpty() {
 		return nil
 	}
 
-	if err := l.pickCode(in, d, g); err != nil || l.onlyPrepare {
+	var known abi.Launch
+	l.args.describe(&known, in.info)
+	if err := l.pickCode(in, d, g, &known); err != nil || l.onlyPrepare {
 		return err
+	}
+	if l.log != nil {
+		l.log.prepared(k, d, staged.parts(k), len(staged.regions))
 	}
 
 	if queued && len(staged.regions) == 0 {
@@ -161,10 +200,15 @@ func (l *launchState) run(k *Kernel, d *Device, s *Stream, g *Grid, args []any) 
 	})
 }
 
+func (l *launchState) isEmpty() bool {
+	blocks := &l.launch.Grid
+	return blocks[0] == 0 || blocks[1] == 0 || blocks[2] == 0
+}
+
 // pickCode finds the variant for the launch, and meets its terms. The first time, that compiles it.
-func (l *launchState) pickCode(in *instance, d *Device, g *Grid) error {
-	var known abi.Launch
-	l.describe(&known, g)
+// Known is what holds for the arguments.
+func (l *launchState) pickCode(in *instance, d *Device, g *Grid, known *abi.Launch) error {
+	l.describeGrid(known, g)
 
 	// A cooperative launch must get the code that Occupancy has answered for. Weft's own library launches many sizes
 	// of each kernel, and has few checks to gain by.
@@ -175,7 +219,7 @@ func (l *launchState) pickCode(in *instance, d *Device, g *Grid) error {
 		known.Crowded = in.info.Independent && known.SmallGrid && d.isCrowded(&l.launch, known.GridAxes)
 	}
 
-	v, answer, err := in.variantFor(d, &known, sizes)
+	v, answer, err := in.variantFor(d, known, sizes)
 	if err != nil {
 		return err
 	}
@@ -220,7 +264,8 @@ func (l *launchState) check(d *Device, queued bool, staged *staging) error {
 // launchWithCopies copies the host memory in and launches the kernel. Unless the launch is queued, it then waits,
 // and copies the results back.
 func (l *launchState) launchWithCopies(q device.Queue, d *Device, queued bool, staged *staging) error {
-	if err := staged.upload(q, d, &l.args); err != nil {
+	copier := mover{queue: q, device: d, log: l.log}
+	if err := staged.upload(&copier, &l.args); err != nil {
 		return err
 	}
 	if err := q.Launch(&l.launch); err != nil {
@@ -230,18 +275,23 @@ func (l *launchState) launchWithCopies(q device.Queue, d *Device, queued bool, s
 		return nil
 	}
 
+	if err := l.finish(q); err != nil {
+		return err
+	}
+	return staged.download(&copier, l.launch.Info)
+}
+
+// finish waits for the kernel, and returns its panic. After one, nothing is to be copied back.
+func (l *launchState) finish(q device.Queue) error {
+	defer l.log.ran(l.log.now())
 	if err := device.Drain(q); err != nil {
 		return err
 	}
-	if err := q.Collect(); err != nil {
-		return err // after a panic, the host's memory stays as it was
-	}
-	return staged.download(q, l.launch.Info)
+	return q.Collect()
 }
 
-// describe sets known to all that a variant could assume about this launch.
-func (l *launchState) describe(known *abi.Launch, g *Grid) {
-	l.args.describe(known, l.launch.Info)
+// describeGrid adds to known all that a variant could assume about the grid.
+func (l *launchState) describeGrid(known *abi.Launch, g *Grid) {
 	known.Block = l.launch.Block
 	known.GridAxes = g.sizes.dimensions
 	for axis := range l.launch.Block {
@@ -257,26 +307,10 @@ const vectorAlignment = 16
 // describe sets known to what holds for the arguments, once their staging is planned.
 // It starts from the usual launch, and takes back each assumption that some argument breaks.
 func (a *arguments) describe(known *abi.Launch, info *abi.Info) {
-	*known = abi.Usual
-	wordAt := func(offset int64) uint64 { return binary.NativeEndian.Uint64(a.frame[offset:]) }
-
-	for i := range info.Params {
-		p := &info.Params[i]
-		if p.LastStride && wordAt(p.Offset) != 1 {
-			known.Contiguous = false
-		}
-		if p.Wide && wordAt(p.Offset) > math.MaxInt32 { // read without a sign, so a negative number is large too
-			if p.Length {
-				known.Short = false
-			} else {
-				known.SmallInts = false
-			}
-		}
-	}
-
+	a.describeNumbers(known, info)
 	for i := range a.regions {
 		r := &a.regions[i]
-		if wordAt(r.offset)%vectorAlignment != 0 {
+		if a.wordAt(r.offset)%vectorAlignment != 0 {
 			known.Aligned = false
 		}
 		for k := range i {
@@ -287,6 +321,26 @@ func (a *arguments) describe(known *abi.Launch, info *abi.Info) {
 		}
 	}
 }
+
+// describeNumbers is [arguments.describe] for all but the pointers.
+func (a *arguments) describeNumbers(known *abi.Launch, info *abi.Info) {
+	*known = abi.Usual
+	for i := range info.Params {
+		p := &info.Params[i]
+		if p.LastStride && a.wordAt(p.Offset) != 1 {
+			known.Contiguous = false
+		}
+		if p.Wide && a.wordAt(p.Offset) > math.MaxInt32 { // read without a sign, so a negative number is large too
+			if p.Length {
+				known.Short = false
+			} else {
+				known.SmallInts = false
+			}
+		}
+	}
+}
+
+func (a *arguments) wordAt(offset int64) uint64 { return binary.NativeEndian.Uint64(a.frame[offset:]) }
 
 // regionsOverlap reports whether a kernel reaches some byte through both regions.
 // A host region and a buffer never do, whatever their addresses, since the kernel gets a copy of the first.

@@ -42,9 +42,8 @@ type Compiler interface {
 
 // Job is a function for [Compiler.Analyse].
 type Job struct {
-	Func     reflect.Value
-	Name     string        // of the function, for errors
-	Bindings []abi.Binding // what its func and interface parameters hold
+	abi.Subject
+	Name     string // of the function, for errors
 	Settings *settings.Settings
 
 	// NeedsToolkit says that machine code will be asked for, so that it pays to start loading NVIDIA's compiler.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/weft-gpu/weft/internal/abi"
 	"github.com/weft-gpu/weft/internal/device"
+	"github.com/weft-gpu/weft/internal/host/pack"
 )
 
 // staging is the copy on a device of the host memory that a launch's arguments point to. All of it lies in one
@@ -112,11 +113,11 @@ func (s *staging) placeGroup(first int) int64 {
 }
 
 // upload allocates the piece, copies the host regions in, and points the frame at the copies.
-func (s *staging) upload(q device.Queue, d *Device, a *arguments) (err error) {
+func (s *staging) upload(m *mover, a *arguments) (err error) {
 	if len(s.regions) == 0 {
 		return nil
 	}
-	s.base, err = d.takeFromPool(q, s.size)
+	s.base, err = m.device.takeFromPool(m.queue, s.size)
 	if err != nil {
 		return err
 	}
@@ -125,13 +126,13 @@ func (s *staging) upload(q device.Queue, d *Device, a *arguments) (err error) {
 		a.putWord(r.offset, uint64(s.base)+uint64(s.places[i]))
 	}
 	all := func(region) bool { return true }
-	return s.eachRun(all, func(host []byte, staged device.Ptr) error { return q.Upload(staged, host) })
+	return s.eachRun(all, func(host []byte, staged device.Ptr) error { return m.Upload(uint64(staged), host) })
 }
 
 // download copies back what the kernel may have written.
-func (s *staging) download(q device.Queue, info *abi.Info) error {
+func (s *staging) download(m *mover, info *abi.Info) error {
 	written := func(r region) bool { return info.Writes(r.offset) }
-	return s.eachRun(written, func(host []byte, staged device.Ptr) error { return q.Download(host, staged) })
+	return s.eachRun(written, func(host []byte, staged device.Ptr) error { return m.Download(host, uint64(staged)) })
 }
 
 // eachRun calls visit with the bytes of each chosen region, and the address of their copy. It leaves out the bytes
@@ -163,10 +164,19 @@ func (s *staging) free(q device.Queue) error {
 func (s *staging) checkReadOnly(info *abi.Info) error {
 	for _, r := range s.regions {
 		if info.Writes(r.offset) {
-			err := errors.New("is host memory that the kernel may write, and a queued launch cannot copy it back; " +
-				"pass a buffer or pinned memory, or launch and wait")
-			return &argumentError{param: r.param, error: err}
+			return &argumentError{param: r.param, error: errCannotCopyBack}
 		}
 	}
 	return nil
+}
+
+var errCannotCopyBack = errors.New("is host memory that the kernel may write, and a queued launch cannot copy it back; " +
+	"pass a buffer or pinned memory, or launch and wait")
+
+// parts names what is copied, for the log.
+func (s *staging) parts(k *Kernel) (parts []pack.Part) {
+	for _, r := range s.regions {
+		parts = append(parts, pack.Part{Path: k.paramNames()[r.param], Bytes: r.size})
+	}
+	return parts
 }

@@ -82,7 +82,7 @@ func (k *Kernel) HasCode(d *Device, leading []any) bool {
 
 // bindLeading is [Kernel.bind] for only the first arguments.
 func (k *Kernel) bindLeading(a *arguments, leading []any) error {
-	a.public = k.public
+	a.public, a.self = k.public, k.fn
 	return a.bind(k.params[:len(leading)], k.frameSize, leading)
 }
 

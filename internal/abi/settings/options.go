@@ -81,7 +81,7 @@ var ZeroShared = declare(Declaration[bool]{
 // Debug adds what a debugger needs.
 var Debug = declare(Declaration[bool]{
 	name:      "Debug",
-	byDefault: debugFromEnvironment,
+	byDefault: fromEnvironment("WEFT_DEBUG", false),
 	set:       func(s *Settings, on bool) { s.Debug = on },
 })
 
@@ -114,6 +114,13 @@ var Assertions = declare(Declaration[uint8]{
 var Warnings = declare(Declaration[uint8]{
 	name: "Warnings",
 	set:  func(s *Settings, class uint8) { s.givenWarn = &class },
+})
+
+// CheckLoops says whether a loop that runs without a GPU is refused where a GPU would refuse it.
+var CheckLoops = declare(Declaration[bool]{
+	name:      "CheckLoops",
+	byDefault: fromEnvironment("WEFT_CHECK", true),
+	set:       func(s *Settings, on bool) { s.CheckLoops = on },
 })
 
 // For adds one list of example arguments.
@@ -152,16 +159,19 @@ func checkArch(name string) (want string) {
 	return ""
 }
 
-func debugFromEnvironment(s *Settings) bool {
-	text := os.Getenv("WEFT_DEBUG")
-	if text == "" {
-		return false
+// fromEnvironment returns a default that a variable of the environment chooses, if that is set.
+func fromEnvironment(name string, otherwise bool) func(*Settings) bool {
+	return func(s *Settings) bool {
+		text := os.Getenv(name)
+		if text == "" {
+			return otherwise
+		}
+		on, err := strconv.ParseBool(text)
+		if err != nil {
+			s.reject("%s is %q, and must be 0 or 1", name, text)
+		}
+		return on
 	}
-	on, err := strconv.ParseBool(text)
-	if err != nil {
-		s.reject("WEFT_DEBUG is %q, and must be 0 or 1", text)
-	}
-	return on
 }
 
 func addLink(s *Settings, input any) {

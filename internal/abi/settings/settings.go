@@ -17,6 +17,8 @@ type Settings struct {
 	Examples [][]any     // a list of arguments for each use of [For]
 	Name     string      // what [Named] has given, or ""
 
+	CheckLoops bool
+
 	// The arguments of [Trace], [Assertions] and [Warnings]. Each is nil if its option was not used.
 	givenTrace  *uint32
 	givenAssert *uint8

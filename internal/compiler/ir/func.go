@@ -6,7 +6,7 @@ import (
 
 	"github.com/weft-gpu/weft/internal/abi"
 	"github.com/weft-gpu/weft/internal/abi/guard"
-"github.com/weft-gpu/weft/internal/abi/reach"
+	"github.com/weft-gpu/weft/internal/abi/reach"
 )
 
 // Func is a function.

@@ -43,10 +43,10 @@ type Inner struct {
 // hostClosure is a function of which the host has a func value.
 type hostClosure struct {
 	reach.Closure
-	fn       *ssa.Function
-	freeVars []int  // the index among fn.FreeVars of each variable
-	path     string // that leads to it
-	isArgument bool // the program has passed it to the launch itself
+	fn         *ssa.Function
+	freeVars   []int  // the index among fn.FreeVars of each variable
+	path       string // that leads to it
+	isArgument bool   // the program has passed it to the launch itself
 }
 
 // newHostClosure finds out what the host's func value of fn holds.

@@ -21,7 +21,7 @@ type dynamic struct {
 
 	methodsCalled map[int64][]*ssa.Function // through interfaces, by the key of their type
 
-	closures       []callee              // the functions that are used as values; see [closureKeyAt]
+	closures       []callee                     // the functions that are used as values; see [closureKeyAt]
 	staticClosures map[*ssa.Function]*ir.Global // the closures of those that capture nothing
 
 	queries       []*query                 // in the order in which they were made

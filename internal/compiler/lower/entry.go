@@ -111,7 +111,7 @@ func (e *entryBuilder) fail(name string, err error) {
 // in the frame, and a name for messages and debuggers, such as "scene.lights[2]".
 type entryBuilder struct {
 	*function
-	err  error // from finding in source the functions and types that the arguments are bound to
+	err error // from finding in source the functions and types that the arguments are bound to
 }
 
 // param adds a parameter to the entry function, and notes where the host is to find it in the frame.

@@ -23,14 +23,11 @@ type Request struct {
 	Workspace *source.Workspace                            // where the source is
 	Find      func(*source.Program) (*ssa.Function, error) // gives the kernel or the device function
 	Bindings  []Binding                                    // one for each func or interface in a kernel's arguments
-	Captured  Captured // by the kernel itself
+	Captured  Captured                                     // by the kernel itself
 
 	// Types and Funcs are what the host has found in the other interfaces and funcs that the kernel reaches.
 	Types []TypeFinder
 	Funcs []Found
-
-	// ReadsInPlace keeps the host from loading anything in the kernel's stead.
-	ReadsInPlace bool
 
 	abi.Options
 	Links     []abi.Input // inputs of the link, besides those that declarations name
@@ -135,11 +132,11 @@ func newLowerer(r Request, prog *source.Program) *lowerer {
 		handlers:   map[*ir.Block]bool{},
 		dynamic: dynamic{
 			staticClosures: map[*ssa.Function]*ir.Global{},
-			methodsCalled: map[int64][]*ssa.Function{},
+			methodsCalled:  map[int64][]*ssa.Function{},
 			queriesByKind:  map[string]*typeutil.Map{},
 		},
 		packageVariables: packageVariables{variableOf: map[*ssa.Global]*variable{}},
-		hostData: hostData{unseen: map[*ssa.Function]bool{}},
+		hostData:         hostData{unseen: map[*ssa.Function]bool{}},
 	}
 }
 

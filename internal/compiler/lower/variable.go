@@ -158,7 +158,7 @@ func (l *lowerer) initialiseVariables(m *ir.Module) {
 		}
 	}
 
-	exportVariables(machine, usable)
+	l.exportVariables(machine, usable)
 	for _, f := range m.Funcs() {
 		resolveVariables(f)
 	}
@@ -196,7 +196,7 @@ func (l *lowerer) initialisationOrder(variables []*variable) []*ssa.Function {
 }
 
 // exportVariables gives the global of each variable the data that the machine holds for it, or refuses the variable.
-func exportVariables(machine *initvars.Machine, variables []*variable) {
+func (l *lowerer) exportVariables(machine *initvars.Machine, variables []*variable) {
 	var constantBytes int64
 	for _, v := range variables {
 		if err := machine.Export(v.Global); err != nil {

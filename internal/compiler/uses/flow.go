@@ -12,9 +12,9 @@ import (
 
 // Code is what a kernel is made of.
 type Code struct {
-	Bodies   []*ssa.Function // those whose Go runs; any other may write through its arguments
-	Unseen   map[*ssa.Function]bool // those that a launch calls, or a func value or an interface
-	Touched  *Touched
+	Bodies  []*ssa.Function        // those whose Go runs; any other may write through its arguments
+	Unseen  map[*ssa.Function]bool // those that a launch calls, or a func value or an interface
+	Touched *Touched
 }
 
 // pool is the links of one type, where their way is not followed.
@@ -29,10 +29,10 @@ type pool struct {
 type flow struct {
 	*Uses
 	hasBody map[*ssa.Function]bool
-	unseen map[*ssa.Function]bool
+	unseen  map[*ssa.Function]bool
 	calls   map[*ssa.Function][]*ssa.CallCommon // the direct ones
 	marks   map[ssa.Value]mark
-	work    []ssa.Value // whose marks have grown
+	work    []ssa.Value  // whose marks have grown
 	given   typeutil.Map // the types that have been given up on
 }
 
@@ -40,7 +40,7 @@ type flow struct {
 func Find(code Code) *Uses {
 	f := flow{
 		Uses:    &Uses{touched: code.Touched},
-		unseen: code.Unseen,
+		unseen:  code.Unseen,
 		hasBody: map[*ssa.Function]bool{},
 		calls:   map[*ssa.Function][]*ssa.CallCommon{},
 		marks:   map[ssa.Value]mark{},

@@ -3,9 +3,12 @@ package sim
 import (
 	"bytes"
 	"context"
+	"encoding/binary"
+	"runtime"
 	"sync"
 	"time"
 
+	"github.com/weft-gpu/weft/internal/abi"
 	"github.com/weft-gpu/weft/internal/device"
 )
 
@@ -110,13 +113,24 @@ func (q *queue) Launch(l *device.Launch) error {
 		}
 	}
 
-	queued := newLaunch(l) // at once, as the caller may reuse l
+	run := runnerFor(l) // at once, as the caller may reuse l
+	data := l.Data
 	q.add(func() {
 		if !q.failed() {
-			q.setFailure(queued.run())
+			q.setFailure(run())
 		}
+		runtime.KeepAlive(data)
 	})
 	return nil
+}
+
+func runnerFor(l *device.Launch) func() error {
+	if !l.Options.Loop.IsSet() {
+		return newLaunch(l).run
+	}
+	body, literals := l.Func.Interface(), l.Info.Funcs
+	rows, cols := binary.NativeEndian.Uint64(l.Frame[abi.LoopRows:]), binary.NativeEndian.Uint64(l.Frame[abi.LoopCols:])
+	return func() error { return RunLoop(body, int(rows), int(cols), literals...) }
 }
 
 func (q *queue) HasReport() bool {

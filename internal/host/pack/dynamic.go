@@ -52,7 +52,7 @@ func (p *Packer) dynamicIn(link *reach.Link, first unsafe.Pointer, at spot) *dyn
 		p.missType(typ, at)
 	case link.HasMethods:
 		put(&p.tables, tableID{static: link.Static, name: link.Name, key: held.Key}, first)
-	case at.from != inFrame: // the word is the type itself, and so the same in all interfaces without methods
+	default: // the word is the type itself, and so the same in all interfaces without methods
 		put(&p.tables, tableID{key: held.Key}, first)
 	}
 	put(&p.dynamics, first, held)

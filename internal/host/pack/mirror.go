@@ -93,8 +93,8 @@ func (m *Mirror) meet(t abi.Type, _ string) {
 // Size returns the bytes of the device's memory that the mirror takes.
 func (m *Mirror) Size() int64 { return m.packed.size }
 
-// Largest is [Packer.Largest], before Send.
-func (m *Mirror) Largest() (path string, bytes int64) { return m.packed.Largest() }
+// Parts is [Packer.Parts], before Send.
+func (m *Mirror) Parts(n int) []Part { return m.packed.Parts(n) }
 
 // Send copies the data to a piece of the device's memory, and drops what only that needs.
 func (m *Mirror) Send(base uint64, mover Mover) (err error) {
@@ -220,7 +220,7 @@ func (p *Packer) inMirror(at spot, t *target) (address uint64, ok bool) {
 		put(&use.written, index, true)
 	}
 	if !t.shape.IsPlain() {
-		if p.MovesLinks && (written || p.mayWrite && t.follows) && p.mayStoreLinks(t.shape, written, map[*reach.Shape]bool{}) {
+		if !p.Native && p.MovesLinks && (written || p.mayWrite && t.follows) && p.mayStoreLinks(t.shape, written, map[*reach.Shape]bool{}) {
 			p.fail(p.pathTo(at), errLinksInMirror)
 		}
 		if t.follows {

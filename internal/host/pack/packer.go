@@ -3,6 +3,7 @@ package pack
 import (
 	"encoding/binary"
 	"reflect"
+	"slices"
 	"unsafe"
 
 	"github.com/weft-gpu/weft/internal/abi"
@@ -147,8 +148,14 @@ func (p *Packer) IsComplete() bool { return p.MissingPath == "" }
 // Objects returns how many pieces of the host's memory the kernel reaches.
 func (p *Packer) Objects() int { return len(p.objects) }
 
-// HasResidents reports whether the kernel reaches memory that the device has already.
-func (p *Packer) HasResidents() bool { return len(p.residents) > 0 }
+// Links returns how many links lead to them.
+func (p *Packer) Links() int { return len(p.edges) }
+
+// ReachesBuffers reports whether other data could have buffers that only a walk would find.
+func (p *Packer) ReachesBuffers() bool {
+	isBuffer := func(link reach.Link) bool { return link.Kind == reach.Buffer }
+	return slices.ContainsFunc(p.Shapes, func(s reach.Shape) bool { return slices.ContainsFunc(s.Links, isBuffer) })
+}
 
 func (p *Packer) word(offset int64) uint64 { return binary.NativeEndian.Uint64(p.Frame[offset:]) }
 

@@ -1,6 +1,7 @@
 package pack
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -74,28 +75,45 @@ func (p *Packer) firstWith(matches func(o *object) bool) string {
 	return ""
 }
 
-// Largest returns the path to the link in the frame, or else to the one slice, that leads to the most bytes, and those.
-func (p *Packer) Largest() (path string, bytes int64) {
-	if len(p.objects) == 0 {
-		return "", 0
+// Part is some of the data, by the path that leads to it.
+type Part struct {
+	Path  string
+	Bytes int64
+}
+
+// Parts returns the n links in the frame that lead to the most bytes, largest first. Where one slice has most of those,
+// it has the path to that.
+func (p *Packer) Parts(n int) []Part {
+	if p.edges == nil {
+		return nil
 	}
 	// An object comes after the one that has led to it, so one pass from the end adds up what lies below each.
-	below := make([]int64, len(p.objects))
-	largest, largestRoot := 0, -1
+	below, largest := make([]int64, len(p.objects)), make([]int32, len(p.objects))
+	for i := range largest {
+		largest[i] = int32(i)
+	}
+	var roots []int32
 	for i := range slices.Backward(p.objects) {
-		o := &p.objects[i]
-		below[i] += o.size
-		if from := p.edges[o.edge].from; from != inFrame {
-			below[from] += below[i]
-		} else if largestRoot < 0 || below[i] > below[largestRoot] {
-			largestRoot = i
+		below[i] += p.objects[i].size
+		from := p.edges[p.objects[i].edge].from
+		if from == inFrame {
+			roots = append(roots, int32(i))
+			continue
 		}
-		if o.size > p.objects[largest].size {
-			largest = i
+		below[from] += below[i]
+		if p.objects[largest[i]].size > p.objects[largest[from]].size {
+			largest[from] = largest[i]
 		}
 	}
-	if 2*p.objects[largest].size > p.size {
-		return p.pathOf(int32(largest)), p.objects[largest].size
+	slices.SortFunc(roots, func(a, b int32) int { return cmp.Compare(below[b], below[a]) })
+
+	var parts []Part
+	for _, i := range roots[:min(n, len(roots))] {
+		if size := p.objects[largest[i]].size; 2*size > below[i] {
+			parts = append(parts, Part{Path: p.pathOf(largest[i]), Bytes: size})
+		} else {
+			parts = append(parts, Part{Path: p.pathOf(i), Bytes: below[i]})
+		}
 	}
-	return p.pathOf(int32(largestRoot)), min(below[largestRoot], p.size)
+	return parts
 }

@@ -17,8 +17,8 @@ type layout struct {
 
 	writtenStart, imageSize, size int64
 
-	base  uint64 // of the piece
-	image []byte
+	base   uint64 // of the piece
+	image  []byte
 	spares []spare
 }
 

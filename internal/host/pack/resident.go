@@ -37,12 +37,11 @@ type resident struct {
 	host    unsafe.Pointer // nil unless the host reaches it too
 	written bool
 	isParam bool
-	offset  int64 // of a parameter in the frame
 }
 
-// AddResident adds memory of the device, whose address the frame has at some offset.
-func (p *Packer) AddResident(offset int64, address uint64, size int64, written bool) {
-	p.residents = append(p.residents, resident{address: address, size: size, written: written, isParam: true, offset: offset})
+// AddResident adds memory of the device, which the kernel has as a parameter.
+func (p *Packer) AddResident(address uint64, size int64, written bool) {
+	p.residents = append(p.residents, resident{address: address, size: size, written: written, isParam: true})
 }
 
 // residentAt returns the device's address for a target that is not to be copied.
@@ -54,7 +53,7 @@ func (p *Packer) residentAt(at spot, t *target) (address uint64, ok bool) {
 	if ok {
 		p.residents = append(roomy(p.residents), resident{
 			address: address, size: t.size, host: t.host,
-			written: t.flags&isWritten != 0, isParam: t.flags&isParam != 0, offset: at.at,
+			written: t.flags&isWritten != 0, isParam: t.flags&isParam != 0,
 		})
 	}
 	return address, ok

@@ -40,6 +40,9 @@ func (p *Packer) Send(base uint64, mover Mover) error {
 	return nil
 }
 
+// buildImage also copies the fields that the kernel does not touch, and that other goroutines are free to change.
+//
+//go:norace
 func (p *Packer) buildImage() {
 	p.image = slices.Grow(p.image[:0], int(p.imageSize))[:p.imageSize]
 	for i := range p.spans {

@@ -3,6 +3,7 @@ package pack
 import (
 	"unsafe"
 
+	"github.com/weft-gpu/weft/internal/abi"
 	"github.com/weft-gpu/weft/internal/abi/reach"
 )
 
@@ -12,8 +13,8 @@ type read struct {
 	size int64
 }
 
-// Follow fills the frame by the plan's steps. Written says through which places of the frame the kernel may write.
-func (p *Packer) Follow(written func(offset int64) bool) error {
+// Follow fills the frame by the plan's steps.
+func (p *Packer) Follow(facts *abi.Facts) error {
 	for i := range p.Steps {
 		step := &p.Steps[i]
 		from := pointerAt(p.inFrameAt(step.From))
@@ -25,7 +26,7 @@ func (p *Packer) Follow(written func(offset int64) bool) error {
 		case step.Op == reach.Load:
 			p.load(step, from)
 		case step.Op == reach.Open && !p.Native:
-			p.open(step, from, written(step.To))
+			p.open(step, from, facts.Writes(step.To))
 		}
 	}
 	return p.err
@@ -68,5 +69,5 @@ func (p *Packer) open(step *reach.Step, buffer unsafe.Pointer, written bool) {
 	}
 	p.setWord(step.To, elems.Address)
 	p.setWord(step.To+reach.WordSize, uint64(elems.Len))
-	p.AddResident(step.To, elems.Address, elems.Size, written)
+	p.AddResident(elems.Address, elems.Size, written)
 }

@@ -22,7 +22,7 @@ type Table struct {
 
 	// learn is set for a mirror, and adds to the plan a type that it lacks.
 	learn func(t reflect.Type)
-	root reflect.Type // of a mirror
+	root  reflect.Type // of a mirror
 
 	types    sync.Map // of *dynamic, by reflect.Type
 	byKey    sync.Map // the same, by their keys

@@ -113,6 +113,9 @@ func (p *Packer) follow(link *reach.Link, word unsafe.Pointer, at spot, entry *r
 		}
 		return
 	}
+	if link.Kind == reach.Opaque && !p.MovesLinks {
+		return
+	}
 	host := pointerAt(word)
 	if host == nil {
 		return
@@ -131,9 +134,7 @@ func (p *Packer) follow(link *reach.Link, word unsafe.Pointer, at spot, entry *r
 	case reach.Buffer:
 		p.followBuffer(host, at)
 	case reach.Opaque:
-		if p.MovesLinks {
-			p.opaque = append(p.opaque, host)
-		}
+		p.opaque = append(p.opaque, host)
 	}
 }
 

@@ -59,18 +59,14 @@ func mayFit(form *abi.Form, arg *abi.Argument) bool {
 	if arg == nil {
 		return true
 	}
-	if form.Kind == abi.Refused {
-		// No argument fits. The check of the kernel says so once, at the parameter; a launch is blamed only if
-		// its argument is wrong as well.
-		return arg.Type == nil || arg.Type.AssignableTo(form.Type)
-	}
 
 	way, err := form.Fit(arg)
 	if err != nil {
 		return false
 	}
 	switch way {
-	case abi.ByCopy, abi.ByConversion, abi.NilMemory, abi.HostMemory, abi.BufferMemory, abi.HostView, abi.BufferView:
+	case abi.ByCopy, abi.ByConversion, abi.NilMemory, abi.HostMemory, abi.BufferMemory, abi.HostView, abi.BufferView,
+		abi.ByLink:
 		return true
 	case abi.BindNil, abi.BindFunc, abi.BindType:
 		return true // the kernel is checked for each thing that it is bound to

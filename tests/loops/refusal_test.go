@@ -1,0 +1,103 @@
+package loops_test
+
+import (
+	"errors"
+	"os"
+	"reflect"
+	"testing"
+	"unsafe"
+
+	"github.com/weft-gpu/weft"
+	"github.com/weft-gpu/weft/gpu"
+	. "github.com/weft-gpu/weft/internal/testing/kerneltest"
+)
+
+type light struct {
+	power float32
+	done  chan bool
+	names map[int]string
+	raw   unsafe.Pointer
+	shade func(float32) float32
+}
+
+type scene struct {
+	Lights []light
+	Shapes []shape
+}
+
+type file struct{}
+
+func (file) area() float32 { return float32(os.Getpid()) }
+
+func TestRefusedData(t *testing.T) {
+	t.Parallel()
+	Everywhere(t, func(t *testing.T, dev *weft.Device) {
+		scene, out := &scene{Lights: make([]light, 1), Shapes: []shape{square{1}}}, make([]float32, 1)
+		refused := func(body func(int), parts ...string) {
+			t.Helper()
+			err := dev.Each(1, body)
+			if _, ok := errors.AsType[*weft.CompileError](err); !ok {
+				t.Errorf("got %v, which is no CompileError", err)
+			}
+			WantError(t, err, parts...)
+			Same(t, out[0], float32(0))
+		}
+		refused(func(i int) { out[i] = float32(len(scene.Lights[i].done)) }, "scene.Lights[].done is a channel")
+		refused(func(i int) { out[i] = float32(len(scene.Lights[i].names[0])) }, "scene.Lights[].names is a map")
+		refused(func(i int) { out[i] = *(*float32)(scene.Lights[i].raw) }, "scene.Lights[].raw is an unsafe.Pointer")
+
+		var thread gpu.Thread
+		refused(func(int) { thread.Sync() }, "a loop has only iterations")
+
+		shade := func(i int) { out[i] = scene.Lights[i].shade(1) }
+		scene.Lights[0].shade = func(float32) float32 { return float32(os.Getpid()) }
+		refused(shade, "scene.Lights[].shade is", "cannot run on a GPU", "os.Getpid")
+		made := reflect.MakeFunc(reflect.TypeOf(scaled(1)), func(in []reflect.Value) []reflect.Value { return in })
+		scene.Lights[0].shade = made.Interface().(func(float32) float32)
+		refused(shade, "scene.Lights[].shade cannot run", "package reflect")
+
+		area := func(i int) { out[i] = scene.Shapes[i].area() }
+		scene.Shapes[0] = file{}
+		refused(area, "scene.Shapes[].(loops_test.file).area cannot run", "os.Getpid")
+
+		nodes := ring(1)
+		refused(func(i int) { nodes[i].next = &node{} }, "is stored in the host's data")
+		refused(func(i int) { scene.Shapes[i] = square{out[i]} }, "is stored in the host's data")
+		refused(func(i int) { nodes[i].apply = func(x float32) float32 { return x } }, "exists only on the device")
+
+		// What has been refused does not stand in the way of other data.
+		scene.Lights[0].shade, scene.Shapes[0] = scaled(2), square{3}
+		OK(t, dev.Each(1, shade))
+		Same(t, out[0], float32(2))
+		OK(t, dev.Each(1, area))
+		Same(t, out[0], float32(9))
+	})
+}
+
+func TestMemoryOfTwoTypes(t *testing.T) {
+	t.Parallel()
+	Everywhere(t, func(t *testing.T, dev *weft.Device) {
+		pointers := []*int{new(1), new(2)}
+		numbers, out := unsafe.Slice((*uint64)(unsafe.Pointer(&pointers[0])), 2), make([]uint64, 2)
+		err := dev.Each(2, func(i int) { out[i] = numbers[i] + uint64(*pointers[i]) })
+		WantError(t, err, "numbers", "pointers", "must keep one type")
+		Same(t, out, []uint64{0, 0})
+	})
+}
+
+func TestLinkThatCannotComeBack(t *testing.T) {
+	t.Parallel()
+	dev := Host(t)
+	b, rows, out := upload(t, dev, count(2)), make([][]float32, 1), make([]int, 1)
+	err := dev.Each(1, func(i int) { out[i], rows[i] = 1, b.Elems() })
+	WantError(t, err, "rows[] was set by the kernel to point to memory that the host does not have")
+	Same(t, []any{out[0], rows[0] == nil}, []any{0, true})
+}
+
+func TestUncheckedLoop(t *testing.T) {
+	names, lengths := map[int]string{0: "zero"}, make([]int, 1)
+	body := func(i int) { lengths[i] = len(names[i]) }
+	WantError(t, weft.Simulator().Each(1, body), "names is a map")
+	OK(t, weft.Simulator().Each(1, body, weft.CheckLoops(false)))
+	Same(t, lengths[0], 4)
+}
