@@ -1,5 +1,7 @@
 package abi
 
+import "github.com/weft-gpu/weft/internal/abi/record"
+
 // Options are the choices that change the code of a kernel. Stored or cached code serves only if they are all equal.
 // Package settings makes them from the options of package weft, which has their full documentation.
 type Options struct {
@@ -18,6 +20,12 @@ type Options struct {
 
 	Diagnostics Diagnostics
 	Tuning      Tuning `json:",omitzero"` // zero unless the kernel is of Weft's own library
+
+	Loop record.Loop `json:",omitzero"` // zero unless the function is the body of a loop
+
+	// ReadsInPlace keeps the host from loading anything in the kernel's stead. A launch sets it if its data is such
+	// that the kernel may write what the host would load.
+	ReadsInPlace bool `json:",omitzero"`
 }
 
 // Tuning is the numbers that a kernel of Weft's own library is compiled with, and that its launches must agree with.
