@@ -3,6 +3,7 @@ package uses
 import (
 	"go/token"
 	"go/types"
+	"strings"
 
 	"golang.org/x/tools/go/ssa"
 	"golang.org/x/tools/go/types/typeutil"
@@ -87,6 +88,10 @@ func (f *flow) gather(instr ssa.Instruction) {
 		f.addToPools(instr.Val)
 	case *ssa.MakeInterface:
 		f.addToPools(instr.X)
+	case *ssa.Convert:
+		if isOfAtomicPointer(instr.Parent()) {
+			f.addToPools(instr.X)
+		}
 	case *ssa.MakeClosure:
 		f.addToPools(instr.Bindings...)
 	case *ssa.Return:
@@ -143,7 +148,7 @@ func (f *flow) start(instr ssa.Instruction) {
 	case *ssa.Convert:
 		if from := instr.X.Type(); isAddress(from) && !isAddress(instr.Type()) && !isText(instr.Type()) {
 			f.mark(instr.X, anything) // it has become a number
-		} else if target := pointee(from); target != nil {
+		} else if target := pointee(from); target != nil && !isOfAtomicPointer(instr.Parent()) {
 			f.giveUpOn(target) // it may be read as another type
 		}
 	case *ssa.ChangeType:
@@ -180,6 +185,11 @@ func onlyFindsAddress(fn *ssa.Function) bool {
 	return generic != nil && generic.String() == "github.com/weft-gpu/weft/gpu.element"
 }
 
+// isOfAtomicPointer reports whether fn is a method of atomic.Pointer, which gives a pointer back with the type it had.
+func isOfAtomicPointer(fn *ssa.Function) bool {
+	return strings.HasPrefix(fn.String(), "(*sync/atomic.Pointer[")
+}
+
 // mayPassLength reports whether a slice expression may give elements past its operand's length.
 func mayPassLength(s *ssa.Slice) bool {
 	high, isConstant := s.High.(*ssa.Const)
@@ -210,6 +220,11 @@ func (f *flow) followBack(v ssa.Value, m mark) {
 		}
 	case *ssa.Index, *ssa.TypeAssert, *ssa.FreeVar:
 		f.markLoose(v.Type(), m)
+	case *ssa.Convert:
+		f.mark(v.X, m)
+		if isOfAtomicPointer(v.Parent()) {
+			f.markPool(v.Type(), m)
+		}
 	case *ssa.Parameter:
 		f.followToArguments(v, m)
 	case *ssa.Extract:

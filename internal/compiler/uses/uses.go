@@ -19,6 +19,7 @@ package uses
 
 import (
 	"go/types"
+	"reflect"
 
 	"golang.org/x/tools/go/types/typeutil"
 
@@ -72,7 +73,8 @@ func (u *Uses) Of(t abi.Type, in abi.Holder) abi.Use {
 	if in.Struct != nil {
 		structType := gotypes.Source(in.Struct)
 		c = u.field(structType, in.Field)
-		touched = c.touched || u.touched.fieldsOf(structType)[in.Field]
+		mayBeFollowed := t.Kind() != reflect.Chan && t.Kind() != reflect.Map
+		touched = c.touched && mayBeFollowed || u.touched.fieldsOf(structType)[in.Field]
 	}
 	return abi.Use{Touched: touched, Written: c.marks&written != 0, Resliced: c.marks&resliced != 0}
 }
