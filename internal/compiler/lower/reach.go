@@ -106,7 +106,7 @@ func (l *lowerer) planReach(root *ssa.Function) *planner {
 	}
 	for i := 0; i < len(l.hostClosures); i++ { // a record may lead to more
 		c := l.hostClosures[i]
-		c.Record = p.Shape(gotypes.TypeOf(c.recordType()), c.path)
+		c.Record = p.addRecord(c)
 		plan.Funcs = append(plan.Funcs, c.Closure)
 	}
 
@@ -141,13 +141,19 @@ func (p *planner) entry(link frameLink) reach.Entry {
 	return entry
 }
 
-// recordType returns the type of a closure as a launch puts it on the device.
-func (c *hostClosure) recordType() types.Type {
-	fields := []*types.Var{types.NewField(0, nil, "_", wordType, false)}
+// addRecord adds the shape of a closure as a launch puts it on the device, and returns its index.
+func (p *planner) addRecord(c *hostClosure) int {
+	record := reach.Shape{Name: c.Name, Size: abi.WordSize, Align: abi.WordSize}
 	for i, v := range c.Variables {
-		fields = append(fields, types.NewField(0, nil, v.Name, types.NewPointer(c.variableType(i)), false))
+		address := gotypes.TypeOf(types.NewPointer(c.variableType(i)))
+		link := p.Links(address, abi.Holder{}, joinPath(c.path, v.Name))[0]
+		link.Offset, link.Path = record.Size, "."+v.Name
+		link.Written = link.Written && !isMethodValue(c.fn)
+		record.Links = append(record.Links, link)
+		record.Size += abi.WordSize
 	}
-	return types.NewStruct(fields, nil)
+	p.Plan.Shapes = append(p.Plan.Shapes, record)
+	return len(p.Plan.Shapes) - 1
 }
 
 // meet deals with a touched link whose type does not say what it leads to.
