@@ -102,12 +102,12 @@ func TestTypeText(t *testing.T) {
 
 func TestEachKindHasARule(t *testing.T) {
 	examples := [abi.NumKinds]abi.Type{
-		abi.Plain:   typeFor[gpu.Dim](),
-		abi.Memory:  typeFor[[]int](),
-		abi.Bound:   typeFor[func()](),
-		abi.Struct:  typeFor[struct{ x *int }](),
-		abi.Array:   typeFor[[2]*int](),
-		abi.Refused: typeFor[*node](),
+		abi.Plain:  typeFor[gpu.Dim](),
+		abi.Memory: typeFor[[]int](),
+		abi.Bound:  typeFor[func()](),
+		abi.Struct: typeFor[struct{ x *int }](),
+		abi.Array:  typeFor[[2]*int](),
+		abi.Linked: typeFor[*node](),
 	}
 	for kind := range abi.NumKinds {
 		if examples[kind] == nil {
@@ -115,7 +115,7 @@ func TestEachKindHasARule(t *testing.T) {
 		}
 		form := abi.FormOf(examples[kind])
 		_, err := form.Fit(&abi.Argument{Type: form.Type})
-		if form.Kind != kind || (err != nil) != (kind == abi.Refused) {
+		if form.Kind != kind || err != nil {
 			t.Errorf("%v is of kind %d, and as its own argument gives %v", form.Type, form.Kind, err)
 		}
 	}

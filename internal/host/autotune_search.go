@@ -131,7 +131,7 @@ func (c *contest) instanceOf(k *Kernel) *instance {
 	if _, err := k.options(); err != nil {
 		return nil
 	}
-	in, err := k.instance(&c.entrants[0].prepared.args, c.device)
+	in, err := k.instance(&arguments{self: k.fn, bindings: c.entrants[0].prepared.args.bindings}, c.device)
 	if err != nil {
 		return nil
 	}

@@ -151,7 +151,7 @@ func TestBadLaunches(t *testing.T) {
 		freed := Must(weft.Alloc[float32](dev, 1))(t)
 		part := freed.Slice(0, 1)
 		OK(t, freed.Free())
-		captured := 1
+		captured := make(chan int)
 		sharing := weft.JIT(func(t gpu.Thread) { gpu.Shared[[1024]byte](t)[0] = 1 })
 
 		refused := func(name string, err error, want ...string) {
@@ -162,8 +162,8 @@ func TestBadLaunches(t *testing.T) {
 		refused("nil kernel", dev.Launch(nil, one), "kernel is nil")
 		refused("no thread", dev.Launch(weft.JIT(math.Sqrt), one, 1.0), "not a kernel", "gpu.Thread")
 		refused("results", dev.Launch(weft.JIT(func(gpu.Thread) int { return 0 }), one), "not a kernel", "results")
-		refused("closure", dev.Launch(weft.JIT(func(_ gpu.Thread, p *int) { *p = captured }), one, new(int)),
-			"captures captured", "arguments_test.go:")
+		refused("closure", dev.Launch(weft.JIT(func(_ gpu.Thread, p *int) { *p = len(captured) }), one, new(int)),
+			"captured is a channel", "arguments_test.go:")
 
 		refused("too few", dev.Launch(saxpyKernel, one, 1, x),
 			"3 arguments (a float32, x []float32, y []float32), and 2")
@@ -181,10 +181,12 @@ func TestBadLaunches(t *testing.T) {
 			"parameter p", "length 1, not 2")
 		refused("missing field", dev.Launch(weft.JIT(scale), one, struct{ Scale, In, Other int }{}),
 			"parameter s.In has type []float32")
-		refused("string", dev.Launch(weft.JIT(func(_ gpu.Thread, name string) {}), one, "x"),
-			"parameter name has type string")
-		refused("nested slices", dev.Launch(weft.JIT(func(_ gpu.Thread, rows [][]int) {}), one, [][]int{}),
-			"parameter rows", "not plain data")
+		refused("string", dev.Launch(weft.JIT(func(_ gpu.Thread, name string) {}), one, []byte("x")),
+			"parameter name has type string", "[]uint8")
+		refused("map", dev.Launch(weft.JIT(func(_ gpu.Thread, names map[int]int) {}), one, map[int]int{}),
+			"parameter names has type map[int]int, which cannot be passed")
+		refused("nested slices", dev.Launch(weft.JIT(func(_ gpu.Thread, rows [][]int) {}), one, [][]uint{}),
+			"parameter rows has type [][]int", "[][]uint")
 		refused("freed", dev.Launch(saxpyKernel, one, 1, freed, y), "parameter x", "freed")
 		refused("slice of freed", dev.Launch(saxpyKernel, one, 1, x, part), "parameter y", "freed")
 		refused("nil buffer", dev.Launch(saxpyKernel, one, 1, (*weft.Buffer[float32])(nil), y), "parameter x", "nil")

@@ -38,7 +38,7 @@ func callsLibraries(_ gpu.Thread, x []int) {
 	_ = strings.Fields("a b")     // want `^cannot call strings.Fields, .*; call it on the host.*version of your own`
 	_ = fmt.Sprintf("%d", x[4])   // want `^fmt.Sprintf needs .*; a kernel can call Print`
 	_ = errors.Is(nil, errEmpty)  // want `; compare errors with ==`
-	x[5] = len(os.Args)           // want `; read it on the host, and pass what the kernel needs`
+	x[5] = len(os.Args)           // want `; pass it as an argument`
 	value.Store(1)                // want `^cannot call sync/atomic.\(\*Value\).Store, .*; use its functions`
 	time.Sleep(time.Microsecond)  // want `^time.Sleep has no Go body; call the thread's Nanosleep`
 	_ = slices.Delete(x, 0, x[6]) // which is fine, though its append has yet to be shown to have room

@@ -22,6 +22,10 @@ var fasterCases = []passCase{{
 	pass: "thread-jumps", claim: "a loop over an iterator is a plain loop",
 	kernel: copyUntilZero, holds: lacks(checks, "on each trip|range function continued"),
 }, {
+	pass: "hoist-arguments", claim: "a captured slice is all that an argument is",
+	kernel: copyCaptured(&struct{ from, to []int32 }{make([]int32, 1), make([]int32, 1)}),
+	holds:  has(ptx, `ld\.global\.nc\.u32`),
+}, {
 	pass: "use-launch", claim: "what is only read goes through the cache for such memory",
 	kernel: sumOfThree, holds: has(ptx, `ld\.global\.nc\.u32`),
 }, {
@@ -133,7 +137,8 @@ func appendWithinArray(_ gpu.Thread, x []int32) {
 	list := room[:0]
 	push := func(v int32) { list = append(list, v) }
 	push(x[0])
-	push(x[1])
+	apply := func(f func(int32)) { f(x[1]) }
+	apply(push)
 	x[2] = list[0] + list[1]
 }
 
@@ -372,4 +377,8 @@ func countRoots(_ gpu.Thread, x []float32, counts []int32) {
 	for _, v := range x {
 		gpu.AtomicAdd(&counts[int(gpu.Sqrt(v))], 1)
 	}
+}
+
+func copyCaptured(p *struct{ from, to []int32 }) func(i int) {
+	return func(i int) { p.to[i] = p.from[i] }
 }

@@ -72,11 +72,8 @@ func dump(f *abi.Form) string {
 		return "none"
 	}
 	flat := *f
-	flat.Type, flat.Obstacle, flat.Elem, flat.Fields = nil, nil, nil, nil
+	flat.Type, flat.Elem, flat.Fields = nil, nil, nil
 	text := fmt.Sprintf("%+v %s align %d", flat, abi.TypeText(f.Type), f.Type.Align())
-	if f.Obstacle != nil {
-		text += " obstacle " + abi.TypeText(f.Obstacle)
-	}
 	return text + " elem (" + dump(f.Elem) + ")" + dumpMembers(f.Fields)
 }
 

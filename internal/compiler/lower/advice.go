@@ -5,9 +5,6 @@ import (
 	"strings"
 
 	"golang.org/x/tools/go/ssa"
-
-	"github.com/weft-gpu/weft/internal/abi"
-	"github.com/weft-gpu/weft/internal/abi/gotypes"
 )
 
 // Advice must be something that the user can do. "Give make a constant capacity" is not, if the make is in math/big.
@@ -72,16 +69,14 @@ func (l *lowerer) isLibrary(fn *ssa.Function) bool {
 
 // variableAdvice says what to do about a package variable that a kernel cannot use.
 func (l *lowerer) variableAdvice(g *ssa.Global) string {
-	if l.Options.Loop.IsSet() && whyNoForm(elemOf(g.Type())) == "" {
+	t := elemOf(g.Type())
+	switch {
+	case whyNoForm(t) != "":
+		return "read it on the host, and pass what the kernel needs of it as numbers, or in slices of them"
+	case l.Options.Loop.IsSet():
 		return "let the loop capture a local copy of it, or a pointer to it"
-	}
-	switch abi.FormOf(gotypes.TypeOf(elemOf(g.Type()))).Kind {
-	case abi.Plain:
+	case isPlain(t):
 		return "pass it as an argument, by pointer if the kernel writes it"
-	case abi.Linked:
-		if whyNoForm(elemOf(g.Type())) != "" {
-			return "read it on the host, and pass what the kernel needs of it as numbers, or in slices of them"
-		}
 	}
 	return "pass it as an argument"
 }
