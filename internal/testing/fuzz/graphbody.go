@@ -198,7 +198,7 @@ func (s *scope) changeSlice() bool {
 	if s.oneIn(2) {
 		from, ok := s.findValue(to.typ.elem)
 		if ok {
-			s.at(fmt.Sprintf("if len(%s) < cap(%[1]s) { %[1]s = append(%[1]s, %s) }", to.text, from.text), to, from)
+			s.at(fmt.Sprintf("if s := %s; len(s) < cap(s) { %[1]s = append(s, %s) }", to.text, from.text), to, from)
 		}
 		return ok
 	}
