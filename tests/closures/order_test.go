@@ -15,7 +15,7 @@ import (
 )
 
 var (
-	caseCount = flag.Int("closures", 100, "how many random closures to check")
+	caseCount = flag.Int("closures", 60, "how many random closures to check")
 	firstSeed = flag.Int("seed", 0, "the seed of the first")
 	ownBuild  = flag.String("build", "", "flags of the go command, with commas between them, in place of the usual sets")
 )

@@ -1,7 +1,6 @@
 package closures_test
 
 import (
-	"errors"
 	"iter"
 	"reflect"
 	"sort"
@@ -31,6 +30,11 @@ func TestLiterals(t *testing.T) {
 	want(t, func(i int) { total += x[i] * *p }, "TestLiterals$ total=4 x=[1 2] p=&3")
 	want(t, func() int { return big[16] }, "TestLiterals$ big=[0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 5]")
 	want(t, func() int { return len(big) }, "TestLiterals$")
+	want(t, func() {
+		for i := range big {
+			x[i] = 0
+		}
+	}, "TestLiterals$ x=[1 2]")
 	want(t, func() { p = nil }, "TestLiterals$ p=&3")
 	want(t, adder(6), "adder$ n=6")
 	want(t, adder(7), "adder$ n=7")
@@ -143,9 +147,30 @@ func TestMethodValues(t *testing.T) {
 	wantRefusal(t, reflect.ValueOf(p).Method(0).Interface(), "made by package reflect")
 }
 
+type empty struct{}
+
+func (empty) run() {}
+
+var runEmpty = empty{}.run
+
+func TestValuesOfNoSize(t *testing.T) {
+	var nothing struct{}
+	n := 1
+	want(t, runEmpty, "(empty).run$bound recv={}")
+	want(t, func() { sink = []any{nothing, n} }, "TestValuesOfNoSize$ nothing={} n=1")
+	want(t, func() { sink = nothing }, "TestValuesOfNoSize$ nothing={}")
+}
+
+func TestDeclaredFunctions(t *testing.T) {
+	want(t, adder, "adder")
+	want(t, scale[meters], "scale[meters]")
+	want(t, applyOnce[plus], "applyOnce[plus]")
+	want(t, (*point).Sum, "(*point).Sum")
+}
+
 type failure int
 
-func (failure) Error() string { return errors.New("failed").Error() }
+func (failure) Error() string { return "failed" }
 
 func TestFuncOfUnexportedField(t *testing.T) {
 	direct := struct{ fn func(int) }{scale([]meters{1}, 2)}

@@ -91,6 +91,11 @@ func (p *Program) wrappedMethodValue(v funcValue, x *ast.SelectorExpr) (*ssa.Fun
 		return nil, refuse(v.Func, "wrap the call in a function literal", "cannot find the receiver of %s", v.Name)
 	}
 	bound, _ := v.fits(method.Signature())
+	for i, written := range slices.Collect(p.Info.Instances[x.Sel].TypeArgs.Types()) {
+		if !mayDependOnTypeParam(written) {
+			bound[method.Signature().TypeParams().At(i)] = binding{source: written}
+		}
+	}
 	args, err := p.typeArgsOfInstance(v.Func, generic, bound)
 	if err := p.pending(err); err != nil {
 		return nil, err

@@ -38,7 +38,8 @@ func (p *Program) nested(v funcValue, d *decl) (*ssa.Function, error) {
 	}
 
 	candidates := p.candidatesFor(v, values, d.file)
-	if len(candidates) == 0 {
+	isWrongKind := len(candidates) == 1 && f.IsWrapper() && is[*ast.FuncLit](candidates[0].expr)
+	if len(candidates) == 0 || isWrongKind {
 		return nil, fmt.Errorf("%w: no function of type %v starts at %s:%d", ErrEdited, v.shownType(), f.File, f.Line)
 	}
 	if len(candidates) > 1 {
