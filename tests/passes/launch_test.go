@@ -23,6 +23,9 @@ var launchCases = []passCase{{
 	pass: "rely-on-sizes", claim: "and one of dynamic shared memory",
 	kernel: throughDynamic, holds: lacks(launchedChecks, "index out of range"),
 }, {
+	pass: "rely-on-sizes", claim: "and those of a view that each thread makes",
+	kernel: makeCube, holds: lacks(launchedChecks, "a view"),
+}, {
 	pass: "rely-on-sizes", claim: "a sum over a window is seen to fit 32 bits",
 	kernel: compareShifted, holds: has(launchedPTX, `setp\.\w+\.[su]32\s+%p\d+, %r\d+, (1999|2000);`),
 }, {
@@ -164,4 +167,8 @@ func sumStartOfRow(t gpu.Thread, _ int, x, y []int32) {
 	i := t.Global().X
 	row := x[i%4*len(y):]
 	y[i] = row[0] + row[1] + row[2] + row[3]
+}
+
+func makeCube(t gpu.Thread, n int, x, y []int32) {
+	y[t.Global().X] = gpu.NewView3(x, n, n, n).At(1, 1, 1)
 }

@@ -23,23 +23,40 @@ type Layout struct {
 }
 
 // Dense lays out a shape row by row, from the start of a slice of the given length.
+//
+// It panics as [New] does. But a loop may make a view in each iteration, so its tests are plain comparisons of sizes,
+// which the compiler can leave to the host.
 func Dense(length int, shape [MaxRank]int) Layout {
-	return New(length, shape, [MaxRank]int{shape[1] * shape[2], shape[2], 1})
+	stride := [MaxRank]int{shape[1] * shape[2], shape[2], 1}
+	l := Layout{Offset: 0, Count: 0, Shape: shape, Stride: stride}.counted()
+	checkSigns(shape)
+	checkCount(shape)
+	if l.Count > length {
+		panic(tooFewElements)
+	}
+	return l
+}
+
+const (
+	tooFewElements  = "gpu: a view needs more elements than its memory has"
+	tooManyElements = "gpu: a view has more elements than an int can count"
+)
+
+func checkSigns(shape [MaxRank]int) {
+	if shape[0] < 0 || shape[1] < 0 || shape[2] < 0 {
+		panic("gpu: a view has a negative length")
+	}
 }
 
 // New lays out a shape with strides that are not negative, from the start of a slice of the given length.
 func New(length int, shape, stride [MaxRank]int) Layout {
 	l := Layout{Offset: 0, Count: 0, Shape: shape, Stride: stride}.counted()
-
-	// The bitwise or of some numbers is negative if any of them is.
-	if shape[0]|shape[1]|shape[2] < 0 {
-		panic("gpu: a view has a negative length")
-	}
+	checkSigns(shape)
 	if l.Empty() {
 		return l
 	}
 	checkCount(shape)
-	if stride[0]|stride[1]|stride[2] < 0 {
+	if stride[0]|stride[1]|stride[2] < 0 { // which holds if any of them is
 		panic("gpu: a view has a negative stride; use Step to reverse an axis")
 	}
 
@@ -48,7 +65,7 @@ func New(length int, shape, stride [MaxRank]int) Layout {
 	room = l.remaining(1, room)
 	room = l.remaining(0, room)
 	if room < 0 {
-		panic("gpu: a view needs more elements than its memory has")
+		panic(tooFewElements)
 	}
 	return l
 }
@@ -68,9 +85,11 @@ func (l Layout) remaining(axis, room int) int {
 func checkCount(shape [MaxRank]int) {
 	planeHigh, plane := bits.Mul64(uint64(shape[1]), uint64(shape[2]))
 	allHigh, all := bits.Mul64(uint64(shape[0]), plane)
-	const signBit = 63
-	if planeHigh|allHigh|all>>signBit != 0 {
-		panic("gpu: a view has more elements than an int can count")
+	if planeHigh != 0 && shape[0] != 0 || allHigh != 0 {
+		panic(tooManyElements)
+	}
+	if int(all) < 0 {
+		panic(tooManyElements)
 	}
 }
 

@@ -131,3 +131,6 @@ func (r *Ranges) Known(v *ir.Value, within Interval) (number guard.Ref, isKnown 
 	number = s.span(v)
 	return number, s.Claim(append(s.claimsWithin(v, within), guard.Claim{Low: number, High: number})...)
 }
+
+// IsOfLaunch reports whether v is plainly the same number in all threads, and a guard could bound it.
+func (r *Ranges) IsOfLaunch(v *ir.Value) bool { return r.spans != nil && r.spans.isOfLaunch(v) }

@@ -1,9 +1,11 @@
 package opt
 
 import (
+	"math"
 	"slices"
 
 	"github.com/weft-gpu/weft/internal/compiler/analysis"
+	"github.com/weft-gpu/weft/internal/compiler/intrinsic"
 	"github.com/weft-gpu/weft/internal/compiler/ir"
 )
 
@@ -135,9 +137,24 @@ func (p prover) improve(v *ir.Value) {
 		v.ReplaceWith(v.Args[2])
 	case v.Type.IsInt() && (v.IsPure() || v.Op == ir.OpPhi) && ranges.Of(v).IsSingle():
 		v.ReplaceWith(f.Const(v.Type, ranges.Of(v).Lo))
+	case v.Op == ir.OpIntrinsic && v.Intrinsic() == intrinsic.MulHigh && p.hasShortFactors(v):
+		v.ReplaceWith(f.Int64(0))
+	case v.Op == ir.OpIntrinsic && v.Intrinsic() == intrinsic.MulLow && p.hasShortFactors(v):
+		v.Op, v.Aux = ir.OpMul, nil
 	case v.Op.IsDivision() && v.Op != v.Op.Unsigned() && neitherIsNegative(ranges, v):
 		v.Op = v.Op.Unsigned() // which is cheaper
 	}
+}
+
+// hasShortFactors reports whether a product of 128 bits fits in 64. Such a product of sizes is a test for overflow,
+// which nearly all launches pass.
+func (p prover) hasShortFactors(product *ir.Value) bool {
+	short := analysis.Between(0, math.MaxUint32)
+	x, y := product.Args[0], product.Args[1]
+	if p.ranges.IsOfLaunch(x) && p.ranges.IsOfLaunch(y) {
+		return p.ranges.Lies(x, short) && p.ranges.Lies(y, short)
+	}
+	return p.ranges.Of(x).Within(short) && p.ranges.Of(y).Within(short)
 }
 
 func neitherIsNegative(ranges *analysis.Ranges, v *ir.Value) bool {
