@@ -245,8 +245,10 @@ func (g graphWriter) body(prefix string, shared []spot) *scope {
 	own := spot{text: prefix + "owned[i]", typ: g.owned, inHost: true, writable: true}
 	s := &scope{typeSet: g.typeSet, roots: append([]spot{own, own}, shared...), calls: "depth"}
 	g.line("const depth = 2\nh := mix(uint64(i), %d)\n_ = &%sowned[i]", g.seed, prefix)
-	s.statements(3 + g.IntN(6))
-	s.reads(2)
+
+	// A long body touches and writes nearly all fields, and so would hide it if the compiler overlooked one use.
+	s.statements(pickFrom(g.writer, []int{1, 1, 2, 2, 3, 5, 8}))
+	s.reads(g.IntN(3))
 	g.line("%sout[i] = h", prefix)
 	return s
 }
