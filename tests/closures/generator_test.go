@@ -13,21 +13,26 @@ var forms = map[string][]string{
 	"var": {"a<digit>"},
 	"int": {
 		"<var>", "<var>", "<var>", "global", "(<int> + <int>)", "<int> - <int>", "-(<int>)", "*p<bit>", "s<bit>[<var>]",
-		"r<bit>[<var>]", "m<bit>[<int>]", "q<bit>.a", "q<bit>.plus(<int>)", "q<bit>.add(<int>)", "pair.plus(q<bit>, <int>)",
+		"r<bit>[<var>]", "m<bit>[<int>]", "q<bit>.a", "q<bit>.plus(<int>)", "q<bit>.add(<int>)",
+		"pair.plus(q<bit>, <int>)",
 		"use(q<bit>.plus, <int>)", "use(<int>, <int>)", "use(two(<int>, <int>))", "e<bit>.(int)", "(<-c<bit>)",
 		"len(r<bit>)", "len(s<bit>[<var>:<var>:<var>])", "len(<array>)",
 		"int(unsafe.Sizeof(<var>))", "int(unsafe.Sizeof(t<bit>))", "int(unsafe.Alignof(t<bit>+1))", "int(t<bit>)",
 		"int(unsafe.Offsetof(b<bit>.held))", "use(b<bit>.held)", "use(pair{b: <int>, a: <int>})",
 		"use(map[int]int{<var>: <int>, <var>: <int>})", "use([]int{2: <int>, 0: <int>})", "use([len(r<bit>)]int{})",
 		"use(struct{ a0 int }{a0: <int>})", "use(make([]int, <var>, <var>))", "*new(<int>)", "min(<int>, <int>)",
-		"use(&<var>)", "use(<bool>)", "func() int { <block>; return <int> }()", "use(func(a<digit> int) int { <block>; return <int> })",
+		"use(&<var>)", "use(<bool>)", "func() int { <block>; return <int> }()",
+		"use(func(a<digit> int) int { <block>; return <int> })",
 	},
 	"bool": {
 		"<var> > 0", "<int> > <int>", "yes", "no", "<bool> && <bool>", "<bool> || <bool>", "<bool> && <bool>",
 		"<bool> || <bool>", "no && <bool>", "yes || <bool>", "(<bool>)", "!(<bool>)", "!no", "len(r<bit>) > 0",
 	},
-	"block": {"<simple>", "", "<statement>", "<statement>\n<statement>", "<statement>\n<statement>\n<statement>", "<statement>\n<end>"},
-	"end":   {"return <int>", "panic(<int>)", "(panic(<int>))", "return <int>;;", "{\nreturn <int>\n}"},
+	"block": {
+		"<simple>", "", "<statement>", "<statement>\n<statement>", "<statement>\n<statement>\n<statement>",
+		"<statement>\n<end>",
+	},
+	"end": {"return <int>", "panic(<int>)", "(panic(<int>))", "return <int>;;", "{\nreturn <int>\n}"},
 	"simple": {
 		"use(<int>)", "<var> = <int>", "<var>, <var> = <int>, <int>", "<var> += <int>", "<var>++", "s<bit>[<var>] = <int>",
 		"_ = <var>", "<var>, _ = m<bit>[<int>]", "c<bit> <- <int>", "*p<bit> = <int>", "q<bit>.b = <int>",
@@ -45,7 +50,8 @@ var forms = map[string][]string{
 		"for <bool> {\n<simple>\nif <bool> {\nbreak\n}\n<simple>\ncontinue\n<simple>\n}",
 		"for <var>, <var> = range s<bit> {\n<block>\n}", "for range <array> {\n<block>\n}", "for range <var> {\n<block>\n}",
 		"for <var> = range <array> {\n<block>\n}", "for <var>, _ = range <array> {\n<block>\n}",
-		"for range upTo(<int>) {\n<block>\n}", "for <var> = range f<bit> {\n<block>\n}",
+		"for range upTo(<int>) {\n<block>\n}",
+		"for <var> = range f<bit> {\n<block>\n}",
 		"for v# := range g0 {\nuse(v#)\n<block>\n}",
 		"L#:\nfor range upTo(<int>) {\nfor range f<bit> {\nif <bool> {\ncontinue L#\n}\n<block>\n}\n}",
 		"switch {\ncase <bool>:\n<block>\ncase <bool>, <bool>:\n<block>\n}",
@@ -124,8 +130,8 @@ func writeCase(out *strings.Builder, index, seed int) (call string) {
 		first, second := g.code("type", 3), g.code("type", 2)
 		fmt.Fprintf(out, "\nfunc case%d[T ~int, U any, S interface{ any; ~func(func(int) bool) }]"+
 			"(_, _ *%s, _ *%s, _ *%[2]s, _ box[T], _ box[T], _ vector[U], _ vector[U]) sample {\n", index, first, second)
-		call = fmt.Sprintf("case%d[number, string, iter.Seq[int]](nil, nil, nil, nil, box[number]{}, box[number]{}, nil, nil)",
-			index)
+		call = fmt.Sprintf("case%d[number, string, iter.Seq[int]]", index) +
+			"(nil, nil, nil, nil, box[number]{}, box[number]{}, nil, nil)"
 	}
 
 	var fields, names []string

@@ -119,7 +119,7 @@ func (p *point) move(by int) { p.x += by }
 type summer interface{ Sum() int }
 
 type marker struct {
-	name string
+	_ string
 	point
 }
 

@@ -136,7 +136,7 @@ var loopBodyName = regexp.MustCompile(`-range\d+$`)
 // IsLoopBody reports whether the compiler made the function from the body of a loop over a function.
 func (f Func) IsLoopBody() bool { return loopBodyName.MatchString(f.Name) }
 
-// IsMethodValue reports whether f is x.M, and has the method's name. In generic code such a value may be nested instead.
+// IsMethodValue reports whether f is x.M, and has the method's name. In generic code it may be nested instead.
 func (f Func) IsMethodValue() bool { return strings.HasSuffix(f.Name, "-fm") }
 
 // IsWrapper reports whether f is known to be the Go compiler's own code, which only calls a function or a method.
