@@ -56,7 +56,8 @@ var forms = map[string][]string{
 		"L#:\nfor range upTo(<int>) {\nfor range f<bit> {\nif <bool> {\ncontinue L#\n}\n<block>\n}\n}",
 		"switch {\ncase <bool>:\n<block>\ncase <bool>, <bool>:\n<block>\n}",
 		"switch <simple>; <bool> {\ndefault:\n<block>\ncase <bool>:\n<block>\n<fall>\ncase <bool>:\n<block>\n}",
-		"switch <digit> {\ncase 0, 1:\n<block>\n<fall>\ndefault:\n<block>\n<fall>\ncase 2, 3, <case>:\n<block>\ncase 5:\n<block>\n}",
+		"switch <digit> {\ncase 0, 1:\n<block>\n<fall>\ndefault:\n<block>\n<fall>\n" +
+			"case 2, 3, <case>:\n<block>\ncase 5:\n<block>\n}",
 		"switch <int> {\ncase <var>:\n<block>\ncase 20:\n<block>\n}",
 		"switch <simple>; v# := e<bit>.(type) {\ncase int:\nuse(v#)\n<block>\ncase nil, [len(r<bit>)]int:\n<block>\n}",
 		"select {\ncase <var>, _ = <-c<bit>:\n<block>\ncase c<bit> <- <int>:\n<block>\ndefault:\n<block>\n}",
