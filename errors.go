@@ -41,7 +41,7 @@ type PanicError struct {
 	Block, Thread gpu.Dim
 	Stack         []runtime.Frame // innermost first; Function, File and Line are set
 
-	// Index is the arguments of the iteration, if the panic is in a loop of [Each] or [Each2]. Block and Thread are
+	// Index is the arguments of the iteration, if the panic is in a loop such as that of [Each]. Block and Thread are
 	// then zero.
 	Index []int
 }

@@ -20,7 +20,7 @@ import (
 //	                                                                  ...
 //
 // The loop has an iteration for each thread of the grid, so it keeps the kernel's own test of its index. A grid of two
-// or three axes becomes an Each2, whose rows are Y and Z together. A loop over t.Stride(n) becomes n iterations.
+// or three axes becomes an Each2 or an Each3. A loop over t.Stride(n) becomes n iterations.
 
 // derivation is the work on one kernel.
 type derivation struct {
@@ -152,9 +152,7 @@ func (d *derivation) function() string {
 	case d.axes == 2:
 		loop = "Rows: threads.Y, Cols: threads.X, Body: func(loopY, loopX int) {"
 	default:
-		d.captures = append(d.captures, "loopHeight := threads.Y")
-		loop = "Rows: threads.Z * threads.Y, Cols: threads.X, Body: func(loopRow, loopX int) {\n" +
-			"loopZ, loopY := loopRow/loopHeight, loopRow%loopHeight"
+		loop = "Planes: threads.Z, Rows: threads.Y, Cols: threads.X, Body: func(loopZ, loopY, loopX int) {"
 	}
 	lines := slices.Concat(
 		[]string{"func loopOf" + d.kernel.Name.Name + "(args []any, threads gpu.Dim) each.Loop {"},

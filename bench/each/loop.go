@@ -32,14 +32,17 @@ func (s Set) formOf(kernel any) Form {
 	panic("the kernel is not an exported function of its set")
 }
 
-// Loop is the arguments of Each2, or without Rows, of Each.
+// Loop is the arguments of Each, Each2 or Each3, as the type of its body says.
 type Loop struct {
-	Rows, Cols int
-	Body       any
+	Planes, Rows, Cols int
+	Body               any
 }
 
 func (l Loop) queue(s *weft.Stream) error {
-	if body, ok := l.Body.(func(r, c int)); ok {
+	switch body := l.Body.(type) {
+	case func(p, r, c int):
+		return s.Each3(l.Planes, l.Rows, l.Cols, body)
+	case func(r, c int):
 		return s.Each2(l.Rows, l.Cols, body)
 	}
 	return s.Each(l.Cols, l.Body.(func(i int)))

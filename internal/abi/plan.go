@@ -49,18 +49,19 @@ func CheckKernel(fn Type) error {
 	return nil
 }
 
-// The frame of a loop starts with its numbers of columns and rows. A loop of one index has only columns.
+// The frame of a loop starts with its numbers of columns, rows and planes. Those that it has no index for are 1.
 const (
 	LoopCols      = 0
 	LoopRows      = WordSize
-	LoopFrameSize = 2 * WordSize
+	LoopPlanes    = 2 * WordSize
+	LoopFrameSize = 3 * WordSize
 )
 
 // LoopIndices returns how many indices a func type takes if it is that of a loop's body, and otherwise 0.
 func LoopIndices(fn Type) int {
 	params, results := fn.Signature()
 	isOther := func(t Type) bool { return t.Kind() != reflect.Int || t.PkgPath() != "" }
-	if len(results) > 0 || len(params) > 2 || slices.ContainsFunc(params, isOther) {
+	if len(results) > 0 || len(params) > 3 || slices.ContainsFunc(params, isOther) {
 		return 0
 	}
 	return len(params)

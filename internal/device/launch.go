@@ -26,10 +26,11 @@ type Launch struct {
 	Extras []uint64
 
 	// The rest is for a device that calls the Go function.
-	Func     reflect.Value // that function
-	Bindings []abi.Binding // what the funcs and interfaces in Frame hold
-	Options  *abi.Options  // which other devices find compiled into the code
-	Data     any           // what the addresses in Frame lead to, which must stay alive until the kernel has run
+	Func      reflect.Value // that function
+	Bindings  []abi.Binding // what the funcs and interfaces in Frame hold
+	Options   *abi.Options  // which other devices find compiled into the code
+	IsAwaited bool          // the caller does nothing until the kernel has run
+	Data      any           // what the addresses in Frame lead to, which must stay alive until the kernel has run
 }
 
 // BlockThreads returns the number of threads in each block.

@@ -17,10 +17,10 @@ import (
 // A loop is launched as a kernel, whose entry the compiler makes up around the body. The program holds no Kernel for
 // it, so they are kept here, one for each function and choice of options.
 
-// Loop is a call of Each or Each2.
+// Loop is a call of Each, Each2 or Each3.
 type Loop struct {
-	Body       any // a func(i int), or a func(r, c int)
-	Rows, Cols int // Rows is 1 for the first
+	Body   any    // a func of one to three indices
+	Extent [3]int // the columns, rows and planes; 1 where the body has no index
 
 	// Options resolves the options. HasOptions says whether any are given; otherwise it is called only once.
 	Options    func() (*settings.Settings, error)
@@ -71,42 +71,49 @@ const runningLoop = "running a loop"
 
 func (loop *Loop) run(d *Device, s *Stream) error {
 	body := reflect.ValueOf(loop.Body)
-	switch {
-	case body.IsNil():
+	if body.IsNil() {
 		return failure(errors.New("the body is nil"), runningLoop)
-	case loop.Rows > 0 && loop.Cols > math.MaxInt/loop.Rows:
-		return failure(fmt.Errorf("%d by %d is more iterations than an int can count", loop.Rows, loop.Cols), runningLoop)
 	}
-	rows, cols := max(loop.Rows, 0), max(loop.Cols, 0) // as in "for i := range n"
+	extent, count := loop.Extent, 1
+	if min(extent[0], extent[1], extent[2]) <= 0 { // as in "for i := range n"
+		extent = [3]int{}
+	}
+	for _, n := range extent {
+		if n > 0 && count > math.MaxInt/n {
+			return failure(errors.New("it has more iterations than an int can count"), runningLoop)
+		}
+		count *= n
+	}
 	k, err := loop.kernel(body)
 	if err != nil {
 		return failure(err, runningLoop)
 	}
 
 	var g Grid
-	g.setLoop(k.loop, rows, cols)
+	g.setLoop(k.loop, extent)
 	return k.launchBound(d, s, &g, func(a *arguments) error {
 		a.self, a.areUsual = body, false
 		a.frame = append(a.frame[:0], make([]byte, abi.LoopFrameSize)...)
-		a.putWord(abi.LoopRows, uint64(rows))
-		a.putWord(abi.LoopCols, uint64(cols))
+		a.putWord(abi.LoopCols, uint64(extent[0]))
+		a.putWord(abi.LoopRows, uint64(extent[1]))
+		a.putWord(abi.LoopPlanes, uint64(extent[2]))
 		return nil
 	})
 }
 
 // setLoop sets a grid with a thread for each iteration.
-func (g *Grid) setLoop(shape record.Loop, rows, cols int) {
-	g.sizes = gridSizes{dimensions: shape.Axes(), extent: [3]int{cols, rows, 1}, threads: shape.Block()}
-	if layer := record.LayerBlocks * shape.Rows; layer > 0 && rows > layer {
+func (g *Grid) setLoop(shape record.Loop, extent [3]int) {
+	g.sizes = gridSizes{dimensions: shape.Axes(), extent: extent, threads: shape.Block()}
+	if layer := record.LayerBlocks * shape.Rows; shape.Axes() == 2 && extent[1] > layer {
 		g.sizes.dimensions = 3
-		g.sizes.extent = [3]int{cols, layer, (rows-1)/layer + 1}
+		g.sizes.extent = [3]int{extent[0], layer, (extent[1]-1)/layer + 1}
 	}
 }
 
 // kernel returns the one for a body's function.
 func (loop *Loop) kernel(body reflect.Value) (*Kernel, error) {
 	closure := closureIn(body)
-	id := loopID{code: *(*uintptr)(closure), shape: record.LoopFor(body.Type().NumIn(), loop.Cols)}
+	id := loopID{code: *(*uintptr)(closure), shape: record.LoopFor(body.Type().NumIn(), loop.Extent[0])}
 	if layout, err := executable.ClosureOf(closure); err == nil {
 		id.dict = layout.Dict(closure)
 	}
@@ -148,7 +155,7 @@ func (loop *Loop) kernel(body reflect.Value) (*Kernel, error) {
 }
 
 func (loop *Loop) newKernel(options *settings.Settings, shape record.Loop) (*Kernel, error) {
-	if threads := shape.Cols * shape.Block()[1]; options.MaxThreads > 0 && options.MaxThreads < threads {
+	if threads := record.Line.Cols; options.MaxThreads > 0 && options.MaxThreads < threads {
 		return nil, fmt.Errorf("MaxThreads(%d): a loop runs in blocks of %d threads", options.MaxThreads, threads)
 	}
 	options.Loop, options.Examples = shape, nil

@@ -151,6 +151,7 @@ func (l *launchState) run(k *Kernel, d *Device, s *Stream, g *Grid) error {
 	l.launch.Func = l.args.self
 	l.launch.Bindings = l.args.bindings
 	l.launch.Options = &options.Options
+	l.launch.IsAwaited = s == nil
 	l.launch.Tracing = !k.tracingPaused.Load()
 	if in.table != nil || in.info.Written == nil && l.args.mayHaveLinks() {
 		return l.runWithData(in, d, s, g, mayMove)

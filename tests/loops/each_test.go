@@ -171,6 +171,20 @@ func TestManyRows(t *testing.T) {
 	})
 }
 
+func TestThreeIndices(t *testing.T) {
+	t.Parallel()
+	Everywhere(t, func(t *testing.T, dev *weft.Device) {
+		cells := make([]float32, 3*5*40)
+		number := func(p, r, c int) { cells[(p*5+r)*40+c] = float32((p*5+r)*40 + c) }
+		OK(t, dev.Each3(3, 5, 40, number))
+		Same(t, cells, count(len(cells)))
+
+		cells = cells[:len(cells)-1]
+		WantError(t, dev.Each3(3, 5, 40, number), "panic in iteration (2, 4, 39)")
+		WantError(t, dev.Each3(1, 1<<18, 1, number), "blocks along Y")
+	})
+}
+
 func TestPanicNamesIteration(t *testing.T) {
 	t.Parallel()
 	Everywhere(t, func(t *testing.T, dev *weft.Device) {

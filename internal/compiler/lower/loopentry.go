@@ -1,6 +1,8 @@
 package lower
 
 import (
+	"slices"
+
 	"golang.org/x/tools/go/ssa"
 
 	"github.com/weft-gpu/weft/internal/abi"
@@ -14,21 +16,33 @@ import (
 //	entry(cols i64, ...):
 //		if i := t.Global().X; i < cols { body(i) }
 func (l *lowerer) loopEntry(body *ssa.Function) (*ir.Func, error) {
-	e := l.newEntry(body, abi.LoopFrameSize)
-	cols := e.param(ir.I64, abi.Param{Name: "cols", Offset: abi.LoopCols, Length: true})
+	e, shape := l.newEntry(body, abi.LoopFrameSize), l.Options.Loop
 	call := e.self(body)
 
-	col := e.globalIndex(0)
-	inside := e.Binary(ir.OpSLt, col, cols)
-	if l.Options.Loop.Rows > 0 {
-		rows := e.param(ir.I64, abi.Param{Name: "rows", Offset: abi.LoopRows, Length: true})
-		layer := e.Binary(ir.OpMul, e.globalIndex(2), e.Int64(int64(record.LayerBlocks*l.Options.Loop.Rows)))
-		row := e.Binary(ir.OpAdd, e.globalIndex(1), layer)
-		e.When(inside, func() { e.When(e.Binary(ir.OpSLt, row, rows), func() { call([]value{{row}, {col}}) }) })
-	} else {
-		e.When(inside, func() { call([]value{{col}}) })
+	var indices []value
+	outside := e.NewBlock()
+	for axis, limit := range loopLimits[:shape.Axes()] {
+		index := e.globalIndex(axis)
+		if axis == 1 && shape.Axes() == 2 {
+			layerStart := e.Binary(ir.OpMul, e.globalIndex(2), e.Int64(int64(record.LayerBlocks*shape.Rows)))
+			index = e.Binary(ir.OpAdd, index, layerStart)
+		}
+		inside := e.NewBlock()
+		e.Branch(e.Binary(ir.OpSLt, index, e.param(ir.I64, limit)), inside, outside)
+		e.Block = inside
+		indices = slices.Insert(indices, 0, value{index})
 	}
+	call(indices)
+	e.Jump(outside)
+	e.Block = outside
 	return e.finish()
+}
+
+// loopLimits has the parameter that ends each axis.
+var loopLimits = []abi.Param{
+	{Name: "cols", Offset: abi.LoopCols, Length: true},
+	{Name: "rows", Offset: abi.LoopRows, Length: true},
+	{Name: "planes", Offset: abi.LoopPlanes, Length: true},
 }
 
 // globalIndex is Thread.Global along one axis.

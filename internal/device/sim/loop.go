@@ -18,7 +18,7 @@ import (
 //
 // No iteration runs on the caller's goroutine, which [runtime.Goexit] in a body would end beyond recovery.
 func RunLoop(body any, rows, cols int, literals ...abi.Literal) error {
-	l := &loop{cols: cols, literals: literals}
+	l := &loop{literals: literals}
 	switch body := body.(type) {
 	case func(int):
 		l.body1 = body
@@ -27,14 +27,18 @@ func RunLoop(body any, rows, cols int, literals ...abi.Literal) error {
 	default:
 		return fmt.Errorf("a %T is not the body of a loop", body)
 	}
+	return l.runOver(rows, cols)
+}
 
+// runOver runs the loop. For a body of three indices, the rows are those of all planes.
+func (l *loop) runOver(rows, cols int) error {
 	if rows <= 0 || cols <= 0 {
 		return nil
 	}
 	if rows > math.MaxInt/cols {
 		return fmt.Errorf("a loop of %d by %d has more iterations than an int can count", rows, cols)
 	}
-	l.count = rows * cols
+	l.cols, l.count = cols, rows*cols
 
 	if failure := l.run(); failure != nil {
 		return failure.Panic
@@ -44,8 +48,10 @@ func RunLoop(body any, rows, cols int, literals ...abi.Literal) error {
 
 // loop is one run of a body. Its iterations are numbered from 0, row by row.
 type loop struct {
-	body1    func(i int) // one of the two bodies is nil
+	body1    func(i int) // only one of the bodies is set
 	body2    func(r, c int)
+	body3    func(p, r, c int)
+	height   int // the rows of each plane, for body3
 	cols     int
 	count    int // of all iterations
 	literals []abi.Literal
@@ -83,19 +89,31 @@ func (l *loop) call(at *cursor, first, end int) {
 		return
 	}
 
-	body := l.body2
 	row, col := first/l.cols, first%l.cols
 	for left := end - first; left > 0; {
 		inRow := min(left, l.cols-col)
 		at.row = row
-		for c := col; c < col+inRow; c++ {
-			at.col = c
-			body(row, c)
-		}
+		l.callInRow(at, col, col+inRow)
 		left -= inRow
 		row, col = row+1, 0
 	}
 	at.inBody = false
+}
+
+// callInRow runs some columns of the cursor's row.
+func (l *loop) callInRow(at *cursor, first, end int) {
+	if body, row := l.body2, at.row; body != nil {
+		for c := first; c < end; c++ {
+			at.col = c
+			body(row, c)
+		}
+		return
+	}
+	body, plane, row := l.body3, at.row/l.height, at.row%l.height
+	for c := first; c < end; c++ {
+		at.col = c
+		body(plane, row, c)
+	}
 }
 
 // failureAt describes why an iteration has not returned. Like [launch.panicOf], it must be called from within the
@@ -109,6 +127,8 @@ func (l *loop) failureAt(at *cursor, value any) *loopFailure {
 	index := []int{at.row, at.col}
 	if l.body1 != nil {
 		index = index[1:]
+	} else if l.body3 != nil {
+		index = []int{at.row / l.height, at.row % l.height, at.col}
 	}
 
 	// All that has called the body is in this package or the runtime, whose frames are left out.

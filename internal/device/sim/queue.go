@@ -113,7 +113,11 @@ func (q *queue) Launch(l *device.Launch) error {
 		}
 	}
 
-	run := runnerFor(l) // at once, as the caller may reuse l
+	run := runnerFor(l)                                                   // at once, as the caller may reuse l
+	if l.IsAwaited && l.Options.Loop.IsSet() && q.idle() && !q.failed() { // waking a goroutine would delay a short loop
+		q.setFailure(run())
+		return nil
+	}
 	data := l.Data
 	q.add(func() {
 		if !q.failed() {
@@ -129,8 +133,12 @@ func runnerFor(l *device.Launch) func() error {
 		return newLaunch(l).run
 	}
 	body, literals := l.Func.Interface(), l.Info.Funcs
-	rows, cols := binary.NativeEndian.Uint64(l.Frame[abi.LoopRows:]), binary.NativeEndian.Uint64(l.Frame[abi.LoopCols:])
-	return func() error { return RunLoop(body, int(rows), int(cols), literals...) }
+	size := func(offset int) int { return int(binary.NativeEndian.Uint64(l.Frame[offset:])) }
+	planes, rows, cols := size(abi.LoopPlanes), size(abi.LoopRows), size(abi.LoopCols)
+	if body, ok := body.(func(p, r, c int)); ok {
+		return func() error { return (&loop{body3: body, height: rows, literals: literals}).runOver(planes*rows, cols) }
+	}
+	return func() error { return RunLoop(body, rows, cols, literals...) }
 }
 
 func (q *queue) HasReport() bool {
@@ -177,10 +185,15 @@ type event struct {
 
 func (q *queue) Mark(bool) (device.Event, error) {
 	e := &event{done: make(chan struct{})}
-	q.add(func() {
+	happen := func() {
 		e.when = time.Now()
 		close(e.done)
-	})
+	}
+	if q.idle() {
+		happen()
+	} else {
+		q.add(happen)
+	}
 	return e, nil
 }
 

@@ -98,7 +98,7 @@ func (p *Packer) followFunc(link *reach.Link, value unsafe.Pointer, at spot) {
 	}
 	index := p.addStandIn(value, unsafe.Pointer(&record[0]), c.record, at)
 	p.setConstant(spot{from: index}, uint64(c.Key))
-	p.tasks = append(p.tasks, task{index, extent{0, c.record.Size}})
+	p.tasks = append(p.tasks, task{unsafe.Pointer(&record[0]), c.record, extent{0, c.record.Size}, index})
 }
 
 // closureIn returns the function of a func value, or nil if it is not to be followed.
@@ -154,7 +154,7 @@ func (p *Packer) followBuffer(buffer unsafe.Pointer, at spot) {
 func (p *Packer) followStandIn(original unsafe.Pointer, at spot) bool {
 	index, isKnown := p.standIns[original]
 	if isKnown {
-		p.edges = append(p.edges, edge{spot: at, to: index})
+		p.addEdge(at, index)
 	}
 	return isKnown
 }

@@ -103,7 +103,7 @@ func (m *Mirror) Send(base uint64, mover Mover) (err error) {
 	if !m.onHost {
 		err = p.Send(base, mover)
 	}
-	p.edges, p.tasks, p.visited, p.scanned, p.Outside = nil, nil, visited{}, nil, nil
+	p.edges, p.constants, p.tasks, p.visited, p.scanned, p.Outside = nil, nil, nil, visited{}, nil, nil
 	return err
 }
 

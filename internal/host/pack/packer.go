@@ -25,11 +25,13 @@ type Packer struct {
 
 	err error // the first
 
-	objects []object
-	edges   []edge
-	tasks   []task
-	visited visited
-	scanned map[arrayID]extent
+	objects   []object
+	edges     []edge
+	constants []uint64
+	tasks     []task
+	warmth    uintptr // see [Packer.warm]
+	visited   visited
+	scanned   map[arrayID]extent
 
 	mayWrite bool // the kernel may write what the links lead to that are followed now
 
@@ -68,7 +70,6 @@ type object struct {
 	shape *reach.Shape // of one element
 	size  int64
 	owned int64 // the bytes up to a slice's length; the rest is spare capacity, which may be another goroutine's
-	place int64 // of its copy
 	edge  int32 // the first that has led to it
 	flags flags
 }
@@ -80,19 +81,20 @@ const (
 	isParam         // the kernel has a parameter that points to it
 	isShared        // more than one edge leads to it
 	isSlice
+	hasLinks
 )
 
 func (o *object) start() uintptr { return uintptr(o.host) }
 func (o *object) end() uintptr   { return uintptr(o.host) + uintptr(o.size) }
 
-// edge is a word that differs on the device.
+// edge is a word that differs on the device. It has the fields of a spot, and not one itself, which would be padded.
 type edge struct {
-	spot
-	to   int32  // the object that it points to, or constant
-	word uint64 // if it is a constant
+	at   int64
+	from int32
+	to   int32 // the object that it points to, or if negative, the complement of its index among the constants
 }
 
-const constant = -1
+func (e *edge) spot() spot { return spot{at: e.at, from: e.from} }
 
 // spot is where a link lies.
 type spot struct {
@@ -121,11 +123,11 @@ func (p *Packer) End() {
 	clear(p.origins)
 	p.visited.clear()
 	*p = Packer{
-		objects: emptied(p.objects), edges: p.edges[:0], tasks: p.tasks[:0], visited: p.visited, scanned: p.scanned,
+		objects: emptied(p.objects), edges: p.edges[:0], constants: p.constants[:0], tasks: emptied(p.tasks), visited: p.visited, scanned: p.scanned,
 		reads: emptied(p.reads), bound: p.bound[:0], boundAt: emptied(p.boundAt), opaque: emptied(p.opaque),
 		dynamics: p.dynamics, tables: p.tables, standIns: p.standIns, origins: p.origins,
 		residents: emptied(p.residents), mirrors: emptied(p.mirrors),
-		layout: layout{order: p.order[:0], spans: emptied(p.spans), placed: p.placed[:0], image: p.image[:0]},
+		layout: layout{order: p.order[:0], spans: emptied(p.spans), placed: p.placed[:0], places: p.places[:0], image: p.image[:0]},
 	}
 }
 

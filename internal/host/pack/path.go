@@ -19,7 +19,7 @@ func (p *Packer) pathOf(index int32) string {
 	if p.edges == nil {
 		return "the mirror's data"
 	}
-	return p.pathTo(p.edges[p.objects[index].edge].spot)
+	return p.pathTo(p.edges[p.objects[index].edge].spot())
 }
 
 // maxSteps keeps a path readable that leads far down a list.
@@ -31,7 +31,7 @@ func (p *Packer) pathTo(at spot) string {
 		return "the mirror's data"
 	}
 	var steps []string
-	for ; at.from != inFrame; at = p.edges[p.objects[at.from].edge].spot {
+	for ; at.from != inFrame; at = p.edges[p.objects[at.from].edge].spot() {
 		o := &p.objects[at.from]
 		link, _ := p.LinkAt(o.shape, at.at%o.shape.Size)
 		if o.flags&isSlice != 0 {

@@ -1,8 +1,11 @@
 package pack
 
 import (
+	"math"
+	"runtime"
 	"slices"
 	"sort"
+	"sync"
 	"unsafe"
 
 	"github.com/weft-gpu/weft/internal/abi/reach"
@@ -13,6 +16,7 @@ import (
 type layout struct {
 	order  []sorted // the objects, by address
 	spans  []span   // by address
+	places []int64  // of each object
 	placed []int32  // the indices of the spans, by place
 
 	writtenStart, imageSize, size int64
@@ -29,7 +33,6 @@ type span struct {
 	place      int64
 	first, end int32 // its objects, in order
 	flags      flags // of any of them
-	hasLinks   bool
 }
 
 func (s *span) start() uintptr { return uintptr(s.host) }
@@ -39,7 +42,7 @@ func (s *span) bytes() []byte  { return bytesAt(s.host, s.size) }
 // minStraight is the size from which plain data gets a copy of its own, which saves copying it into the image.
 const minStraight = 64 << 10
 
-func (s *span) goesStraight() bool { return !s.hasLinks && s.size >= minStraight }
+func (s *span) goesStraight() bool { return s.flags&hasLinks == 0 && s.size >= minStraight }
 
 // The parts of a piece.
 const (
@@ -67,7 +70,7 @@ func (p *Packer) Place() error {
 	}
 	p.findSpans()
 	for i := range p.spans {
-		if s := &p.spans[i]; s.hasLinks && s.end-s.first > 1 {
+		if s := &p.spans[i]; s.flags&hasLinks != 0 && s.end-s.first > 1 {
 			p.checkTypes(s)
 		}
 	}
@@ -89,28 +92,65 @@ func (p *Packer) Place() error {
 			}
 		}
 	}
+
+	p.places = slices.Grow(p.places, len(p.objects))[:len(p.objects)]
+	inParallel(p, len(p.spans), (*Packer).placeObjects)
 	return p.err
+}
+
+// placeObjects does so for the spans from one index up to another.
+func (p *Packer) placeObjects(from, to int) {
+	for _, s := range p.spans[from:to] {
+		for _, each := range p.order[s.first:s.end] {
+			p.places[each.object] = s.place + int64(each.address-s.start())
+		}
+	}
+}
+
+// minParallel is the fewest items that are worth a goroutine.
+const minParallel = 1 << 14
+
+// inParallel divides n items among the cores.
+func inParallel(p *Packer, n int, work func(p *Packer, from, to int)) {
+	if n < 2*minParallel {
+		work(p, 0, n)
+		return
+	}
+	var group sync.WaitGroup
+	parts := min(runtime.GOMAXPROCS(0), n/minParallel)
+	for part := range parts {
+		group.Go(func() { work(p, n*part/parts, n*(part+1)/parts) })
+	}
+	group.Wait()
 }
 
 func (p *Packer) findSpans() {
 	p.order = slices.Grow(p.order, len(p.objects))
 	for i := range p.objects {
-		p.order = append(p.order, sorted{address: p.objects[i].start(), object: int32(i)})
+		o := &p.objects[i]
+		each := sorted{address: o.start(), object: int32(i), flags: o.flags}
+		if o.size <= math.MaxUint16 {
+			each.size = uint16(o.size)
+		}
+		p.order = append(p.order, each)
 	}
 	p.order = sortByAddress(p.order)
 
 	p.spans = slices.Grow(p.spans, len(p.objects))
 	var last *span
 	for i, each := range p.order {
-		o := &p.objects[each.object]
-		if last == nil || o.start() >= last.limit() {
-			p.spans = append(p.spans, span{host: o.host, first: int32(i)})
+		if last == nil || each.address >= last.limit() {
+			host := pointerAt(unsafe.Pointer(&each.address)) // which the object keeps alive
+			p.spans = append(p.spans, span{host: host, first: int32(i)})
 			last = &p.spans[len(p.spans)-1]
 		}
-		last.size = max(last.size, int64(o.end()-last.start()))
+		size := int64(each.size)
+		if size == 0 {
+			size = p.objects[each.object].size
+		}
+		last.size = max(last.size, int64(each.address-last.start())+size)
 		last.end = int32(i + 1)
-		last.flags |= o.flags
-		last.hasLinks = last.hasLinks || !o.shape.IsPlain()
+		last.flags |= each.flags
 	}
 }
 
@@ -137,9 +177,6 @@ func (p *Packer) placeSpan(s *span) {
 	if p.MovesLinks && s.flags&isSlice != 0 {
 		p.size++
 	}
-	for _, each := range p.order[s.first:s.end] {
-		p.objects[each.object].place = s.place + int64(each.address-s.start())
-	}
 }
 
 func alignUp(n, alignment int64) int64 { return (n + alignment - 1) &^ (alignment - 1) }
@@ -163,10 +200,10 @@ func (p *Packer) Point(base uint64) {
 }
 
 func (p *Packer) wordOf(e *edge) uint64 {
-	if e.to == constant {
-		return e.word
+	if e.to < 0 {
+		return p.constants[^e.to]
 	}
-	return p.base + uint64(p.objects[e.to].place)
+	return p.base + uint64(p.places[e.to])
 }
 
 // IsAligned reports whether every pointer that the kernel has as a parameter is a multiple of 16, after Point.
@@ -181,7 +218,7 @@ func (p *Packer) IsAligned() bool {
 		}
 	}
 	for i := range p.edges {
-		if e := &p.edges[i]; e.from == inFrame && e.to != constant {
+		if e := &p.edges[i]; e.from == inFrame && e.to >= 0 {
 			all |= p.wordOf(e)
 		}
 	}

@@ -49,7 +49,7 @@ func (p *Packer) receive(mover Mover, from int64, mayHaveChanged func(span int) 
 	}
 
 	for i := range p.spans {
-		if s := &p.spans[i]; s.hasLinks && mayHaveChanged(i) && !bytes.Equal(r.sent(s), r.left(s)) {
+		if s := &p.spans[i]; s.flags&hasLinks != 0 && mayHaveChanged(i) && !bytes.Equal(r.sent(s), r.left(s)) {
 			r.findChanges(s)
 		}
 	}
@@ -132,7 +132,7 @@ func (r *receiver) findChanges(s *span) {
 			if r.err != nil {
 				return
 			}
-			if err := r.findChange(link, unsafe.Add(o.host, at), o.place+at); err != nil {
+			if err := r.findChange(link, unsafe.Add(o.host, at), r.places[index]+at); err != nil {
 				r.fail(r.pathTo(spot{from: index, at: at}), err)
 			}
 		})

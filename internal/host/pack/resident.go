@@ -51,7 +51,7 @@ func (p *Packer) residentAt(at spot, t *target) (address uint64, ok bool) {
 		address, ok = p.Outside.Mapped(bytesAt(t.host, t.size))
 	}
 	if ok {
-		p.residents = append(roomy(p.residents), resident{
+		p.residents = append(roomy(p.residents, 0), resident{
 			address: address, size: t.size, host: t.host,
 			written: t.flags&isWritten != 0, isParam: t.flags&isParam != 0,
 		})

@@ -2,8 +2,8 @@ package pack
 
 import (
 	"bytes"
-	"encoding/binary"
 	"slices"
+	"unsafe"
 )
 
 // Mover copies between the host and a device. Upload is done with the host's memory when it returns, and Download waits.
@@ -40,19 +40,30 @@ func (p *Packer) Send(base uint64, mover Mover) error {
 	return nil
 }
 
-// buildImage also copies the fields that the kernel does not touch, and that other goroutines are free to change.
-//
-//go:norace
 func (p *Packer) buildImage() {
 	p.image = slices.Grow(p.image[:0], int(p.imageSize))[:p.imageSize]
-	for i := range p.spans {
+	inParallel(p, len(p.spans), (*Packer).copySpans)
+	inParallel(p, len(p.edges), (*Packer).pointEdges)
+}
+
+// copySpans also copies the fields that the kernel does not touch, and that other goroutines are free to change.
+//
+//go:norace
+func (p *Packer) copySpans(from, to int) {
+	for i := from; i < to; i++ {
 		if s := &p.spans[i]; !s.goesStraight() {
 			copy(p.image[s.place:], s.bytes())
 		}
 	}
-	for i := range p.edges {
+}
+
+// pointEdges may write a word twice, where objects overlap, but then with the same value.
+//
+//go:norace
+func (p *Packer) pointEdges(from, to int) {
+	for i := from; i < to; i++ {
 		if e := &p.edges[i]; e.from != inFrame {
-			binary.NativeEndian.PutUint64(p.image[p.objects[e.from].place+e.at:], p.wordOf(e))
+			*(*uint64)(unsafe.Pointer(&p.image[p.places[e.from]+e.at])) = p.wordOf(e)
 		}
 	}
 }
@@ -78,7 +89,7 @@ func (p *Packer) eachWrittenRun(s *span, partOf func(o *object) extent, visit fu
 	var parts []extent
 	for _, each := range p.order[s.first:s.end] {
 		o := &p.objects[each.object]
-		if part, shift := partOf(o), o.place-s.place; o.flags&isWritten != 0 && part.start < part.end {
+		if part, shift := partOf(o), p.places[each.object]-s.place; o.flags&isWritten != 0 && part.start < part.end {
 			parts = append(parts, extent{part.start + shift, part.end + shift})
 		}
 	}

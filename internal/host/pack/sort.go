@@ -6,10 +6,12 @@ import (
 	"slices"
 )
 
-// sorted is an object's index, with its address.
+// sorted is an object's index, with what is needed of it in the order of addresses. Fetching that would be slow.
 type sorted struct {
 	address uintptr
 	object  int32
+	size    uint16 // 0 if it is larger
+	flags   flags
 }
 
 const (

@@ -5,6 +5,7 @@ import (
 	"reflect"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"unsafe"
 
 	"github.com/weft-gpu/weft/internal/abi"
@@ -23,6 +24,9 @@ type Table struct {
 	// learn is set for a mirror, and adds to the plan a type that it lacks.
 	learn func(t reflect.Type)
 	root  reflect.Type // of a mirror
+
+	// earlier has the lengths of the lists of the last launch with much data.
+	earlier struct{ objects, edges, tasks, visited atomic.Int64 }
 
 	types    sync.Map // of *dynamic, by reflect.Type
 	byKey    sync.Map // the same, by their keys

@@ -11,8 +11,10 @@ import (
 
 // task is some elements of an object, whose links have yet to be followed.
 type task struct {
+	host   unsafe.Pointer
+	shape  *reach.Shape
+	extent // as offsets from host
 	object int32
-	extent // as offsets in it
 }
 
 type extent struct{ start, end int64 }
@@ -52,6 +54,9 @@ func (p *Packer) Walk() error {
 		entries = p.Roots
 	}
 
+	mostTasks := 0
+	p.visited.expected = int(p.earlier.visited.Load())
+
 	// An object is scanned only once. So the ways on which the kernel may write come first.
 	for _, deep := range [...]bool{true, false} {
 		for i := range entries {
@@ -61,13 +66,63 @@ func (p *Packer) Walk() error {
 		}
 		p.mayWrite = deep
 		for len(p.tasks) > 0 && p.err == nil {
-			next := p.tasks[len(p.tasks)-1]
-			p.tasks = p.tasks[:len(p.tasks)-1]
-			p.scan(next)
+			mostTasks = max(mostTasks, len(p.tasks))
+			p.scanBatch()
 		}
+	}
+
+	if len(p.edges) >= minHinted {
+		p.earlier.objects.Store(int64(len(p.objects)))
+		p.earlier.edges.Store(int64(len(p.edges)))
+		p.earlier.tasks.Store(int64(mostTasks))
+		p.earlier.visited.Store(int64(p.visited.count))
 	}
 	return p.err
 }
+
+// batchSize is how many tasks are taken at a time.
+const batchSize = 32
+
+func (p *Packer) scanBatch() {
+	var room [batchSize]task
+	rest := max(0, len(p.tasks)-batchSize)
+	batch := room[:copy(room[:], p.tasks[rest:])]
+	clear(p.tasks[rest:])
+	p.tasks = p.tasks[:rest]
+
+	p.warm(batch)
+	for _, t := range batch {
+		for at := t.start; at < t.end; at += t.shape.Size {
+			p.scanValue(t.shape, unsafe.Add(t.host, at), spot{from: t.object, at: at})
+		}
+	}
+}
+
+// warm brings into the processor's cache what a batch will need. In a large graph nearly all the time goes to waiting
+// for memory, and in these short loops the waits overlap. The sum only keeps the loads from being dropped.
+//
+//go:norace
+func (p *Packer) warm(batch []task) {
+	if p.visited.count < minWarmed {
+		return
+	}
+	var sum uintptr
+	for _, t := range batch {
+		sum += uintptr(*(*byte)(unsafe.Add(t.host, t.start)))
+	}
+	for _, t := range batch {
+		for i := range t.shape.Links {
+			if link := &t.shape.Links[i]; link.Kind == reach.Pointer {
+				target := *(*uintptr)(unsafe.Add(t.host, t.start+link.Offset))
+				sum += p.visited.slots[p.visited.first(target)].address
+			}
+		}
+	}
+	p.warmth = sum
+}
+
+// minWarmed is about how many objects fit in the cache anyway.
+const minWarmed = 1 << 12
 
 // enter follows a link in the frame.
 func (p *Packer) enter(entry *reach.Entry) {
@@ -86,15 +141,19 @@ func (p *Packer) enter(entry *reach.Entry) {
 
 func nowhere() uint64 { return uint64(uintptr(Nowhere())) }
 
-func (p *Packer) setConstant(at spot, word uint64) {
-	p.edges = append(p.edges, edge{spot: at, to: constant, word: word})
+func (p *Packer) addEdge(at spot, to int32) {
+	if len(p.edges) == math.MaxInt32 {
+		p.fail("the data", errors.New("has more than 2^31 links"))
+		return
+	}
+	p.edges = append(roomy(p.edges, p.earlier.edges.Load()), edge{at: at.at, from: at.from, to: to})
 }
 
-func (p *Packer) scan(t task) {
-	host, shape := p.objects[t.object].host, p.objects[t.object].shape
-	for at := t.start; at < t.end; at += shape.Size {
-		p.scanValue(shape, unsafe.Add(host, at), spot{from: t.object, at: at})
+func (p *Packer) setConstant(at spot, word uint64) {
+	if n := len(p.constants); n == 0 || p.constants[n-1] != word {
+		p.constants = append(roomy(p.constants, 0), word)
 	}
+	p.addEdge(at, ^int32(len(p.constants)-1))
 }
 
 func (p *Packer) scanValue(shape *reach.Shape, value unsafe.Pointer, at spot) {
@@ -175,8 +234,9 @@ func (p *Packer) followSlice(link *reach.Link, word unsafe.Pointer, at spot, ent
 			t.size, t.owned = capacity, capacity
 		case link.Resliced:
 			t.size = capacity
-		case t.size == 0 && capacity > 0 && p.MovesLinks:
-			// Nothing can be read there. But if the kernel stores the slice, its address must lead back to the host's.
+		case t.size == 0 && capacity > 0:
+			// Nothing can be read there by this link. But its address must be right, for the case that the kernel stores it,
+			// or reslices it by another.
 			t.size, t.shape, t.flags = 1, placeholder, t.flags&isParam
 		}
 	}
@@ -201,40 +261,50 @@ func (p *Packer) reach(at spot, t *target) {
 		return
 	}
 
-	seen := p.visited.slot(uintptr(t.host), t.shape, p.objects)
-	isKnown := seen.address != 0 && p.objects[seen.object].size >= t.size
+	t.flags |= hasLinks
+	seen := p.visited.slot(uintptr(t.host), t.shape)
+	isKnown := seen.address != 0 && (t.size == t.shape.Size || p.objects[seen.object].size >= t.size)
 	if isKnown && t.flags&isParam == 0 {
-		known := &p.objects[seen.object]
-		known.flags |= t.flags | isShared
-		p.edges = append(p.edges, edge{spot: at, to: seen.object})
+		if seen.flags&isParam != 0 || t.flags&^seen.flags != 0 { // otherwise the object need not be fetched
+			seen.flags |= t.flags
+			p.objects[seen.object].flags |= t.flags | isShared
+		}
+		p.addEdge(at, seen.object)
 		return
 	}
 	index := p.addObject(at, t)
 	if !isKnown {
-		p.visited.fill(seen, uintptr(t.host), index)
+		p.visited.fill(seen, visit{address: uintptr(t.host), object: index, flags: t.flags}, t.shape)
 		p.addTasks(index, t)
 	}
 }
 
 func (p *Packer) addObject(at spot, t *target) int32 {
-	if len(p.edges) >= math.MaxInt32-1 {
-		p.fail("the data", errors.New("has more than 2^31 links"))
-		return 0
-	}
 	index := int32(len(p.objects))
 	o := object{host: t.host, shape: t.shape, size: t.size, owned: t.owned, edge: int32(len(p.edges)), flags: t.flags}
-	p.objects = append(roomy(p.objects), o)
-	p.edges = append(roomy(p.edges), edge{spot: at, to: index})
+	if !t.shape.IsPlain() {
+		o.flags |= hasLinks
+	}
+	p.objects = append(roomy(p.objects, p.earlier.objects.Load()), o)
+	p.addEdge(at, index)
 	return index
 }
 
 // roomy doubles a slice that is full. Append would add only a quarter, and so copy a long one many times over.
-func roomy[T any](s []T) []T {
+// One that turns out long gets room for as many as an earlier launch has had, since fresh memory is dear.
+func roomy[T any](s []T, earlier int64) []T {
 	if len(s) < cap(s) {
 		return s
 	}
-	return slices.Grow(s, len(s))
+	size := max(2*len(s), minSlots)
+	if len(s) >= minHinted && int(earlier) > len(s) {
+		size = int(earlier + earlier/16)
+	}
+	return append(make([]T, 0, size), s...)
 }
+
+// minHinted is the length from which a list is taken to become as long as in an earlier launch.
+const minHinted = 1 << 14
 
 // minSharedElements is the length from which it pays to ask whether a slice's elements have been scanned as a part of
 // another. Without that, n slices of one array of n pointers would take quadratic time.
@@ -243,7 +313,7 @@ const minSharedElements = 16
 // addTasks sees to it that the links of a new object are followed.
 func (p *Packer) addTasks(index int32, t *target) {
 	if t.arrayEnd == 0 || t.size < minSharedElements*t.shape.Size {
-		p.tasks = append(p.tasks, task{index, extent{0, t.size}})
+		p.tasks = append(roomy(p.tasks, p.earlier.tasks.Load()), task{t.host, t.shape, extent{0, t.size}, index})
 		return
 	}
 
@@ -253,10 +323,10 @@ func (p *Packer) addTasks(index int32, t *target) {
 		done = extent{own.start, own.start}
 	}
 	if own.start < done.start {
-		p.tasks = append(p.tasks, task{index, extent{0, done.start - start}})
+		p.tasks = append(p.tasks, task{t.host, t.shape, extent{0, done.start - start}, index})
 	}
 	if done.end < own.end {
-		p.tasks = append(p.tasks, task{index, extent{done.end - start, t.size}})
+		p.tasks = append(p.tasks, task{t.host, t.shape, extent{done.end - start, t.size}, index})
 	}
 	put(&p.scanned, id, extent{min(own.start, done.start), max(own.end, done.end)})
 }
