@@ -1,4 +1,7 @@
-// Package weft runs plain Go functions as CUDA kernels.
+// Package weft runs plain Go on NVIDIA GPUs.
+//
+// [Each] runs a loop. Its body is an ordinary closure, and whatever that reaches is copied to the device and back.
+// A [Buffer] or a [Mirror] keeps data there.
 //
 // A kernel is a function whose first parameter is a [gpu.Thread]. [JIT] wraps it, and [Kernel.Launch] runs
 // it once for each thread of a [Grid]: on a GPU, compiled from its source at first use, or on the simulator
@@ -13,8 +16,10 @@
 //   - A []T takes a [*Buffer] of T or a host []T. Its capacity in the kernel is its length.
 //   - A *T takes a [*Buffer] of one T, or a host *T.
 //   - A struct with slices takes the same struct, or one with the same field names that holds buffers.
-//   - A func takes a function that captures nothing, and an interface takes a value by these rules.
+//   - A func takes any func value, and an interface takes a value by these rules.
 //     The kernel is compiled for that function, or that value's type.
+//   - Anything else but a map, a channel or an unsafe.Pointer is passed with all that the kernel reaches through it,
+//     as a captured variable is.
 //
 // # Host memory
 //

@@ -4,6 +4,7 @@ import (
 	"go/token"
 
 	"github.com/weft-gpu/weft/internal/abi/reach"
+	"github.com/weft-gpu/weft/internal/abi/record"
 )
 
 // The types of this file and of variant.go, terms.go and options.go are stored by "weft gen", as JSON. The names and
@@ -16,6 +17,9 @@ type Info struct {
 	Params []Param   // of the entry function
 	Files  []File    // all that is linked from disk, and what that includes
 	Funcs  []Literal // the function literals, whose names at run time depend on inlining
+
+	// Loop is the blocks to launch, if the function is the body of a loop.
+	Loop record.Loop `json:",omitzero"`
 
 	// Reach is nil if the kernel captures nothing, and its arguments lead only to plain data.
 	Reach *reach.Plan `json:",omitzero"`

@@ -100,6 +100,7 @@ func (f *Front) accept() error {
 	}
 	f.Facts = analysis.Facts(f.module, p.knownPointers())
 	f.describe(lowered)
+	f.Loop = analysis.LoopShape(f.module.Entry, f.job.Loop)
 	f.Reach = analysis.Reach(f.module, p.knownPointers(), !f.job.Optimize)
 	p.checkpoint("the front end")
 	p.reportTimes()

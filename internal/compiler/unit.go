@@ -67,7 +67,7 @@ func (f *Front) variant(launch abi.Launch, sample *guard.Sizes, arch string, wit
 	}
 
 	return &Unit{
-		Table:  record.Table{Sites: p.sites, Types: f.types, Loop: options.Loop},
+		Table:  record.Table{Sites: p.sites, Types: f.types, Loop: f.Loop},
 		front:  f,
 		sample: sample,
 		terms:  p.terms(),

@@ -114,8 +114,8 @@ func Inspect(def Definition, defaultArch string) (*Code, error) {
 	if err != nil {
 		return nil, k.failure(err, "inspecting")
 	}
-	if k.loop.IsSet() {
-		known.Block, known.GridAxes = k.loop.Block(), k.loop.Axes()
+	if loop := in.info.Loop; loop.IsSet() {
+		known.Block, known.GridAxes = loop.Block(), loop.Axes()
 	}
 	return newCode(in, known, cmp.Or(options.Arch, defaultArch)), nil
 }

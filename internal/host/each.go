@@ -101,6 +101,10 @@ func (loop *Loop) run(d *Device, s *Stream) error {
 	})
 }
 
+func (a *arguments) loopExtent() [3]int {
+	return [3]int{int(a.wordAt(abi.LoopCols)), int(a.wordAt(abi.LoopRows)), int(a.wordAt(abi.LoopPlanes))}
+}
+
 // setLoop sets a grid with a thread for each iteration.
 func (g *Grid) setLoop(shape record.Loop, extent [3]int) {
 	g.sizes = gridSizes{dimensions: shape.Axes(), extent: extent, threads: shape.Block()}

@@ -209,6 +209,12 @@ func (l *launchState) isEmpty() bool {
 // pickCode finds the variant for the launch, and meets its terms. The first time, that compiles it.
 // Known is what holds for the arguments.
 func (l *launchState) pickCode(in *instance, d *Device, g *Grid, known *abi.Launch) error {
+	if shape := in.info.Loop; shape.IsSet() && shape.Block() != l.launch.Block {
+		g.setLoop(shape, l.args.loopExtent())
+		if err := l.shape(g, d.properties, in.options.MaxThreads); err != nil {
+			return err
+		}
+	}
 	l.describeGrid(known, g)
 
 	// A cooperative launch must get the code that Occupancy has answered for. Weft's own library launches many sizes

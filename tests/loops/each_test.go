@@ -5,6 +5,7 @@ import (
 	"errors"
 	"image"
 	"image/color"
+	"regexp"
 	"sync/atomic"
 	"testing"
 
@@ -168,6 +169,24 @@ func TestManyRows(t *testing.T) {
 			}
 		}
 		WantError(t, dev.Each2(rows, cols, func(r, c int) { seen[r*cols+c+1]++ }), "iteration (3145727, 1)")
+	})
+}
+
+func TestTransposeRunsInSquareBlocks(t *testing.T) {
+	t.Parallel()
+	const rows, cols = 40, 50
+	in, out := gpu.NewView2(count(rows*cols), cols, rows), gpu.NewView2(count(rows*cols), rows, cols)
+	transpose := func(r, c int) { out.Set(r, c, in.At(c, r)) }
+	blockStart := regexp.MustCompile(`%ctaid\.x;\s+shl\.b32\s+%r\d+, %r\d+, (\d);`)
+	columnBits := func(body any) string { return blockStart.FindStringSubmatch(Must(Code(t, body).PTX())(t))[1] }
+	Same(t, columnBits(transpose), "4")
+	Same(t, columnBits(func(r, c int) { out.Set(r, c, in.At(r, c)) }), "5")
+
+	Everywhere(t, func(t *testing.T, dev *weft.Device) {
+		out.Set(rows-2, 37, 0)
+		OK(t, dev.Each2(rows, cols, transpose))
+		Same(t, out.At(rows-2, 37), in.At(37, rows-2))
+		WantError(t, dev.Each2(rows, cols, func(r, c int) { out.Set(r, c, in.At(c, r+r/39*(c/49))) }), "iteration (39, 49)")
 	})
 }
 

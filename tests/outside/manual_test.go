@@ -55,7 +55,7 @@ func compilingProgram(t *testing.T, declarations string) string {
 	}
 	const program = `package main
 import (
-	"cmp"; "context"; "errors"; "math"
+	"cmp"; "context"; "errors"; "image"; "image/color"; "math"
 	"github.com/weft-gpu/weft"; "github.com/weft-gpu/weft/gpu"; "github.com/weft-gpu/weft/gpu/diag"
 	"github.com/weft-gpu/weft/gpu/rand"; "github.com/weft-gpu/weft/nccl"
 )
@@ -68,7 +68,7 @@ func main() { %s }
 func TestReadmesProgramIsShipped(t *testing.T) {
 	_, example, _ := strings.Cut(read(t, checkout, "examples/saxpy/main.go"), "\n")
 	withoutDirective := regexp.MustCompile(`//go:generate .*\n\n`).ReplaceAllString(example, "")
-	Same(t, withoutDirective, goBlock.FindStringSubmatch(read(t, checkout, "README.md"))[1])
+	Same(t, withoutDirective, readmesKernel(t))
 }
 
 func TestManualsLinks(t *testing.T) {

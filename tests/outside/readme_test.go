@@ -9,12 +9,15 @@ import (
 	. "github.com/weft-gpu/weft/internal/testing/kerneltest"
 )
 
-// firstProgram returns the README's first program. On the simulator that would run even if its source were
+// readmesKernel returns the README's second program, which has a kernel.
+func readmesKernel(t *testing.T) string {
+	return goBlock.FindAllStringSubmatch(read(t, checkout, "README.md"), -1)[1][1]
+}
+
+// compilingKernel returns that program with an addition. On the simulator it would run even if its source were
 // not found, so it also has to compile its kernel.
-func firstProgram(t *testing.T) string {
-	_, rest, _ := strings.Cut(read(t, checkout, "README.md"), "```go\n")
-	program, _, _ := strings.Cut(rest, "```")
-	return program + `
+func compilingKernel(t *testing.T) string {
+	return readmesKernel(t) + `
 func init() {
 	if _, err := weft.Inspect(saxpy); err != nil {
 		log.Fatal(err)
@@ -25,7 +28,7 @@ func init() {
 
 func (m *module) runsEveryWay() {
 	const result = "[12 24 36]"
-	program := firstProgram(m.T)
+	program := compilingKernel(m.T)
 	m.write("main.go", program)
 	m.want(result, "go", "run", ".")
 	m.want(result, "go", "run", "main.go")

@@ -12,7 +12,8 @@ type Loop struct {
 var (
 	Line   = Loop{Cols: 256}
 	Plane  = Loop{Cols: 32, Rows: 8}
-	Narrow = Loop{Cols: 4, Rows: 64} // for so few columns that most threads of a Plane would idle
+	Square = Loop{Cols: 16, Rows: 16} // which the compiler may choose in the place of a Plane
+	Narrow = Loop{Cols: 4, Rows: 64}  // for so few columns that most threads of a Plane would idle
 	Box    = Loop{Cols: 32, Rows: 4, Planes: 2}
 )
 

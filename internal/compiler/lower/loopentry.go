@@ -24,7 +24,8 @@ func (l *lowerer) loopEntry(body *ssa.Function) (*ir.Func, error) {
 	for axis, limit := range loopLimits[:shape.Axes()] {
 		index := e.globalIndex(axis)
 		if axis == 1 && shape.Axes() == 2 {
-			layerStart := e.Binary(ir.OpMul, e.globalIndex(2), e.Int64(int64(record.LayerBlocks*shape.Rows)))
+			firstBlock := e.Binary(ir.OpMul, e.globalIndex(2), e.Int64(record.LayerBlocks))
+			layerStart := e.Binary(ir.OpMul, firstBlock, e.register(ir.BlockDim, 1))
 			index = e.Binary(ir.OpAdd, index, layerStart)
 		}
 		inside := e.NewBlock()
