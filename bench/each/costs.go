@@ -20,7 +20,7 @@ func Costs(dev *weft.Device) error {
 	c.withoutGPU(10_000, 201)
 	c.withoutGPU(1_000_000, 21)
 	if !dev.Properties().Simulated {
-		c.waiting()
+		c.waiting(51)
 		c.flat(1 << 30)
 		c.linked(1_000_000)
 	}
@@ -120,7 +120,7 @@ func increment(t gpu.Thread, x []int) {
 	}
 }
 
-func (c *costs) waiting() {
+func (c *costs) waiting(samples int) {
 	x, err := weft.Alloc[int](c.dev, 1)
 	if err != nil {
 		c.err = errors.Join(c.err, err)
@@ -130,7 +130,7 @@ func (c *costs) waiting() {
 	c.run(contest{
 		name:    "one iteration on a buffer, beside a launch that waits",
 		target:  1.3,
-		samples: 51,
+		samples: samples,
 		calls:   200,
 		own:     func() error { return c.dev.Each(1, func(i int) { x.Elems()[i]++ }) },
 		peer:    func() error { return c.dev.Launch(kernel, weft.Over(1), x) },

@@ -11,7 +11,7 @@ func TestCostsAtSmallSizes(t *testing.T) {
 	OnDevices(t, func(t *testing.T, dev *weft.Device) {
 		c := &costs{dev: dev}
 		c.withoutGPU(100, 1)
-		c.waiting()
+		c.waiting(1)
 		c.flat(1 << 10)
 		c.linked(100)
 		OK(t, c.err)
