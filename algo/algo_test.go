@@ -101,7 +101,9 @@ func TestOperatorsThatHoldMemory(t *testing.T) {
 		x, got, offset := Must(weft.Upload(dev, []int{2, 0, 1}))(t), make([]int, 3), 5
 		OK(t, algo.MapOp(got, lookup{[]int{10, 20, 30}, &offset, plus, clamp{32}}, x))
 		Same(t, got, []int{32, 15, 25})
-		WantError(t, algo.MapOp(got, recorder{make([]int, 3)}, x), "write")
+		seen := []int{0, 10, 20}
+		OK(t, algo.MapOp(got, recorder{seen}, x))
+		Same(t, seen, []int{1, 11, 21})
 	})
 }
 

@@ -7,8 +7,11 @@ import (
 	"fmt"
 	"reflect"
 	"sync"
+	"unsafe"
 
 	"github.com/weft-gpu/weft"
+	"github.com/weft-gpu/weft/internal/abi"
+	"github.com/weft-gpu/weft/internal/abi/executable"
 	"github.com/weft-gpu/weft/internal/host"
 )
 
@@ -23,6 +26,7 @@ type call struct {
 	worker
 	name     string // of the exported function, for errors
 	device   *weft.Device
+	waits    bool           // its operators lead to the program's data, so each launch waits
 	err      error          // the first one
 	results  []func() error // these copy to the host, once all has gone well
 	cleanups []func() error // these free scratch memory, in any case
@@ -139,10 +143,31 @@ func (c *call) needs(functions ...any) {
 	}
 }
 
-// launch queues a kernel.
+// launch queues a kernel, unless the call's operators lead to data. Only a launch that waits brings back what those
+// write, and comes after what other streams have queued on their buffers. It comes after the call's own work too.
 func (c *call) launch(k *weft.Kernel, g weft.Grid, args ...any) {
-	if c.err == nil {
+	switch {
+	case c.err != nil:
+	case c.waits:
+		c.err = c.device.Launch(k, g, args...)
+	default:
 		c.err = c.stream.Launch(k, g, args...)
+	}
+}
+
+// leadsToData reports whether an operator, which may be nil, captures variables or holds more than plain data.
+func leadsToData(operator any) bool {
+	switch v := reflect.ValueOf(operator); {
+	case operator == nil:
+		return false
+	case v.Kind() != reflect.Func:
+		return abi.NotPlain(abi.TypeOf(v.Type())) != nil
+	case v.IsNil():
+		return false
+	default:
+		closure := (*[2]unsafe.Pointer)(unsafe.Pointer(&operator))[1] // an interface holds a func itself
+		layout, err := executable.ClosureOf(closure)
+		return err != nil || len(layout.Fields) > 0
 	}
 }
 

@@ -4,8 +4,10 @@
 // without any, on the default one. Like a launch, it first waits for what streams have queued on them. A host slice is
 // copied to the device and back at every call, so keep data in a buffer if several calls work on it.
 //
-// Functions that are passed in are compiled for the GPU, and must capture nothing. To give one parameters, see
-// [MapOp]. If one panics, the error is a [weft.PanicError], and host slices are left as they were.
+// Functions that are passed in are compiled for the GPU. They may capture variables, as the body of [weft.Each] may:
+// new values compile nothing, and what they write comes back. Their calls run at once, and but for those of [Map],
+// [MapRows] and their kin, an element may get more than one. If one panics, the error is a [weft.PanicError], and the
+// host slices that were passed are left as they were.
 //
 // The element type comes first among the type parameters, and is given where no function argument shows it:
 //

@@ -7,9 +7,8 @@ import (
 
 // Unary is an operator for [MapOp]: a function of one input that carries parameters, as the fields of a value.
 //
-// That value is passed as a kernel's argument is. So besides plain data it may hold host slices, pointers to plain
-// data, funcs that capture nothing, and other operators. Host memory is copied to the device at every call, and Apply
-// must not write to it. It cannot hold a buffer.
+// That value is passed as a kernel's argument is, so it may hold any Go data. What Apply reaches of the host's memory is
+// copied to the device at every call, and what it writes there is copied back.
 type Unary[A, R any] interface{ Apply(A) R }
 
 // Binary is a [Unary] of two inputs.
@@ -33,7 +32,7 @@ func Map3[A, B, C, R any](dst any, f func(A, B, C) R, a, b, c any) error {
 	return map3(dst, f, nil, a, b, c)
 }
 
-// MapOp is [Map] with an operator. Use it where a function would have to capture a variable.
+// MapOp is [Map] with an operator.
 // The kernel is compiled once for the operator's type, whatever its fields hold.
 func MapOp[A, R any](dst any, op Unary[A, R], a any) error { return map1(dst, nil, op, a) }
 

@@ -1,6 +1,8 @@
 package algo
 
 import (
+	"slices"
+
 	"github.com/weft-gpu/weft"
 	"github.com/weft-gpu/weft/internal/abi"
 	"github.com/weft-gpu/weft/internal/host"
@@ -10,12 +12,13 @@ import (
 type tuning abi.Tuning
 
 // choose returns what to launch for the kernel k, and its tuning. Funcs is the launch's first arguments, up to the
-// last that is a func or an interface.
+// last that is a func or an interface. They also decide whether [call.launch] waits.
 //
 // That is k itself, unless "weft gen" of another release has stored the kernel with other constants. So the grid, the
 // shared memory and the scratch memory of a launch must follow from the tuning, and never from a constant of this
 // package. Once the call has failed, the tuning is still fit to compute with.
 func (c *call) choose(k *weft.Kernel, funcs ...any) (*weft.Kernel, tuning) {
+	c.waits = c.waits || slices.ContainsFunc(funcs, leadsToData)
 	if c.err == nil {
 		if other := (*host.Kernel)(k).OtherTuning((*host.Device)(c.device), funcs); other != nil {
 			k = (*weft.Kernel)(other)

@@ -1,4 +1,4 @@
-// Package vet is an analyser that finds kernels which cannot compile, and launches with wrong arguments.
+// Package vet is an analyser that finds kernels and loops which cannot compile, and launches with wrong arguments.
 // "weft vet" runs it, and so does "go vet -vettool=$(which weft)".
 package vet
 
@@ -26,7 +26,7 @@ import (
 // Analyzer needs the go command, and nothing from NVIDIA.
 var Analyzer = &analysis.Analyzer{
 	Name: "weft",
-	Doc:  "report kernels that cannot run on a GPU, and launches whose arguments do not fit",
+	Doc:  "report kernels and loops that cannot run on a GPU, and launches whose arguments do not fit",
 	Run:  run,
 }
 
@@ -89,15 +89,15 @@ func openWorkspace(pass *analysis.Pass) (*source.Workspace, error) {
 	return source.Open(dir, ".", "", testFile)
 }
 
-// checkKernel reports all that keeps one instance of a kernel from compiling.
+// checkKernel reports all that keeps one instance of a kernel or a loop from compiling.
 func checkKernel(r *reporter, found *discover.Findings, instance *discover.Instance) {
 	name := instance.Function.Name()
-	if !gotypes.IsKernel(instance.Signature) {
+	if !instance.IsLoop() && !gotypes.IsKernel(instance.Signature) {
 		r.report(name+" is not a kernel: it must take a gpu.Thread first, and have no results", instance.Pos)
 		return
 	}
 
-	_, err := found.Analyse(instance)
+	err := found.Check(instance)
 	if refused, ok := errors.AsType[*lower.Refused](err); ok {
 		reportRefusals(r, instance, refused)
 		return
@@ -112,8 +112,12 @@ func checkKernel(r *reporter, found *discover.Findings, instance *discover.Insta
 // reportRefusals reports each problem where it is. If that is in another package, it reports the call that leads
 // there, or at last the place where the kernel is made.
 func reportRefusals(r *reporter, instance *discover.Instance, refused *lower.Refused) {
+	what := "kernel"
+	if instance.IsLoop() {
+		what = "loop"
+	}
 	for _, problem := range refused.Problems {
-		message := fmt.Sprintf("in kernel %s: %s", instance.Function.Name(), problem.Reason)
+		message := fmt.Sprintf("in %s %s: %s", what, instance.Function.Name(), problem.Reason)
 		if problem.Advice != "" {
 			message += "; " + problem.Advice
 		}

@@ -2,9 +2,9 @@
 //
 // Usage:
 //
-//	weft inspect [flags] [package] [name]   list a package's kernels, or show the code of one
-//	weft gen [flags] [package]              compile a package's kernels, and embed them in it
-//	weft vet [packages]                     find kernels that cannot compile, and wrong launches
+//	weft inspect [flags] [package] [name]   list a package's kernels and loops, or show the code of one
+//	weft gen [flags] [package]              compile a package's kernels and loops, and embed them in it
+//	weft vet [packages]                     find kernels and loops that cannot compile, and wrong launches
 //	weft doctor                             check the driver, the GPUs and the toolkit
 //
 // "weft COMMAND -h" lists a command's flags. The program also serves as a tool for "go vet -vettool".

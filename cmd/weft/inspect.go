@@ -4,6 +4,9 @@ import (
 	"cmp"
 	"flag"
 	"fmt"
+	"go/token"
+	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -11,6 +14,7 @@ import (
 	"github.com/weft-gpu/weft/internal/abi/gotypes"
 	"github.com/weft-gpu/weft/internal/abi/settings"
 	"github.com/weft-gpu/weft/internal/compiler"
+	"github.com/weft-gpu/weft/internal/compiler/lower"
 	"github.com/weft-gpu/weft/internal/tool/discover"
 )
 
@@ -63,10 +67,12 @@ func inspect(args []string) error {
 }
 
 func looksLikePackage(word string) bool {
-	return strings.HasPrefix(word, ".") || strings.Contains(word, "/") || strings.HasSuffix(word, ".go")
+	isPath := strings.HasPrefix(word, ".") || strings.Contains(word, "/") || strings.HasSuffix(word, ".go")
+	return isPath && !strings.Contains(word, ".go:")
 }
 
-// listKernels prints the name and position of each kernel that the package launches or declares.
+// listKernels prints the name and position of each loop that the package runs, and each kernel that it launches or
+// declares.
 func (ins *inspection) listKernels() {
 	for _, in := range ins.candidates() {
 		isOnlyDeclared := !slices.Contains(ins.found.Instances, in)
@@ -77,11 +83,12 @@ func (ins *inspection) listKernels() {
 	}
 }
 
-// show prints the chosen stage for each function or instance that has the name.
+// show prints the chosen stage for each function or instance that has the name, or is at that file:line.
 func (ins *inspection) show(name string) error {
-	chosen := slices.DeleteFunc(ins.candidates(), func(in *discover.Instance) bool { return !isNamed(in, name) })
+	isOther := func(in *discover.Instance) bool { return !isNamed(in, name) && !ins.isAt(in, name) }
+	chosen := slices.DeleteFunc(ins.candidates(), isOther)
 	if len(chosen) == 0 {
-		return fmt.Errorf("%s has no function %s, or no instance of it; without a name, inspect lists the kernels",
+		return fmt.Errorf("%s has no function %s, or no instance of it; without a name, inspect lists the kernels and loops",
 			ins.pattern, name)
 	}
 
@@ -115,9 +122,14 @@ func (ins *inspection) candidates() []*discover.Instance {
 
 // isNamed accepts a name with or without its package, its type arguments and its bindings.
 // So "apply", "apply[int]" and "main.apply[int] for main.double" may all name one instance.
+// A literal also goes by the name that it has in a stack, as in "main.func1".
 func isNamed(in *discover.Instance, name string) bool {
 	withoutTypeArgs, _, _ := strings.Cut(in.Function.Name(), "[")
-	for _, spelling := range []string{in.Name(), compiler.ShortName(in.Function), withoutTypeArgs} {
+	spellings := []string{in.Name(), compiler.ShortName(in.Function), withoutTypeArgs}
+	if in.Parent() != nil {
+		spellings = append(spellings, abi.ShortName(lower.RuntimeName(in.Function)))
+	}
+	for _, spelling := range spellings {
 		_, withoutPackage, _ := strings.Cut(spelling, ".")
 		if name == spelling || name == withoutPackage {
 			return true
@@ -126,13 +138,24 @@ func isNamed(in *discover.Instance, name string) bool {
 	return false
 }
 
+// isAt reports whether a place, such as "main.go:12", is where an instance's function starts, or where it is launched
+// as a loop or made a kernel.
+func (ins *inspection) isAt(in *discover.Instance, place string) bool {
+	matches := func(pos token.Position) bool {
+		whole := fmt.Sprintf("/%s:%d", filepath.ToSlash(pos.Filename), pos.Line)
+		return strings.HasSuffix(whole, "/"+path.Clean(filepath.ToSlash(place)))
+	}
+	return matches(in.Pos) || matches(ins.found.Program.Fset.Position(in.Function.Pos()))
+}
+
 // compile returns the text of the chosen stage, for the usual launch in the first shape that source shows.
+// It has all that the data may hold, as generated code does.
 func (ins *inspection) compile(in *discover.Instance) (string, error) {
 	if ins.debug {
 		in.Settings.Debug = true
 		in.Settings.Optimize = false
 	}
-	front, err := ins.found.Analyse(in)
+	front, err := ins.found.AnalyseForAnyData(in)
 	if err != nil {
 		return "", err
 	}

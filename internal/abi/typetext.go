@@ -64,7 +64,11 @@ func (w *typeWriter) writeStructure(t Type) {
 	switch t.Kind() {
 	case reflect.Pointer:
 		w.WriteString("*")
-		w.write(t.Elem())
+		if elem := t.Elem(); elem.PkgPath() == rootPath { // as for a buffer, whose fields are the host's alone
+			w.WriteString(Canonical(rootPath + "." + elem.Name()))
+		} else {
+			w.write(elem)
+		}
 
 	case reflect.Slice:
 		w.WriteString("[]")

@@ -4,11 +4,13 @@ import (
 	"errors"
 	"fmt"
 	"log"
+	"strings"
 	"sync"
 
 	"github.com/weft-gpu/weft/internal/abi"
 	"github.com/weft-gpu/weft/internal/abi/guard"
 	"github.com/weft-gpu/weft/internal/device"
+	"github.com/weft-gpu/weft/internal/host/pack"
 )
 
 // substitute is the compiled instance to which one from generated code gives way, on the devices that cannot run
@@ -86,4 +88,17 @@ func (in *instance) giveWay(d *Device, why error) error {
 	}
 	in.hasGivenWay.Store(true)
 	return errGaveWay
+}
+
+// lackOfGeneratedCode is the error for data that generated code was not made for, if that cannot be compiled either.
+func lackOfGeneratedCode(p *pack.Packer, noSource error) error {
+	var names []string
+	for _, t := range p.MissingTypes {
+		names = append(names, t.String())
+	}
+	for _, found := range p.MissingFuncs {
+		names = append(names, abi.ShortName(found.Func.Name))
+	}
+	return fmt.Errorf("the data holds %s, first at %s, which weft gen has left out: "+
+		"it cannot run on a GPU, or the source does not show it\n%w", strings.Join(names, ", "), p.MissingPath, noSource)
 }

@@ -111,7 +111,7 @@ func (in *instance) describe(a *arguments, d *Device) error {
 	var unusable error // why generated code that the program has cannot be used
 	if willRun {
 		if len(in.subject.Types)+len(in.subject.Funcs) == 0 { // those are what the generated code has lacked
-			in.shipped, unusable = shipped.Find(a.self, a.bindings, in.options)
+			in.shipped, unusable = shipped.Find(&in.subject, in.options)
 		}
 		if in.shipped != nil {
 			in.info = &in.shipped.Info

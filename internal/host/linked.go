@@ -75,11 +75,11 @@ const maxCheckedObjects = 1 << 12
 func (l *launchState) pack(in *instance, d *Device) (_ *instance, err error) {
 	p, given := &l.packer, len(l.args.frame)
 	isNative := d != nil && d.properties.Simulated
-	if in.table == nil {
-		l.outside.addCapturedBuffers()
-	}
 	for {
 		in = in.latest(d)
+		if in.table == nil {
+			l.outside.addCapturedBuffers()
+		}
 		mayBeSkipped := isNative && !l.outside.isQueued && !l.outside.hasResidents()
 		if err := l.walk(in, given, false, mayBeSkipped && in.isTooLargeToCheck.Load()); err != nil {
 			return nil, err

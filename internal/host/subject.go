@@ -3,6 +3,7 @@ package host
 import (
 	"cmp"
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"reflect"
 	"slices"
@@ -151,7 +152,10 @@ func (in *instance) makeTable() {
 }
 
 // numberOf counts from 1 among the funcs that the code has been compiled to find in the data. It is 0 for any other.
-func (in *instance) numberOf(fn executable.Func, _ string) int {
+func (in *instance) numberOf(fn executable.Func, static string) int {
+	if in.shipped != nil {
+		return in.shipped.NumberOf(fn, static)
+	}
 	return 1 + slices.IndexFunc(in.subject.Funcs, func(f abi.Found) bool { return f.Func == fn })
 }
 
@@ -198,6 +202,12 @@ func (in *instance) grow(a *arguments, d *Device, p *pack.Packer) (*instance, er
 		slices.SortFunc(other.subject.Types, func(a, b reflect.Type) int { return cmp.Compare(a.String(), b.String()) })
 		slices.SortFunc(other.subject.Funcs, func(a, b abi.Found) int { return cmp.Compare(a.Func.PC, b.Func.PC) })
 	})
+	if errors.Is(grown.err, abi.ErrNoSource) && in.shipped != nil {
+		if d.properties.Simulated { // which calls the Go function itself
+			return grown, nil
+		}
+		return nil, lackOfGeneratedCode(p, grown.err)
+	}
 	if grown.err != nil {
 		return nil, fmt.Errorf("compiling for what %s holds: %w", p.MissingPath, grown.err)
 	}

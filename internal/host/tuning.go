@@ -5,6 +5,7 @@ import (
 	"log"
 
 	"github.com/weft-gpu/weft/internal/abi"
+	"github.com/weft-gpu/weft/internal/abi/executable"
 	"github.com/weft-gpu/weft/internal/abi/settings"
 	"github.com/weft-gpu/weft/internal/store/shipped"
 )
@@ -52,7 +53,9 @@ func (k *Kernel) OtherTuning(d *Device, leading []any) *Kernel {
 }
 
 func (k *Kernel) findOtherTuning(d *Device, a *arguments, chosen *settings.Settings) *Kernel {
-	for _, options := range shipped.OtherTunings(k.fn, a.bindings, chosen) {
+	subject := abi.Subject{Func: executable.FuncOf(k.fn)}
+	a.appendKey(nil, &subject)
+	for _, options := range shipped.OtherTunings(&subject, chosen) {
 		stored := *chosen
 		stored.Options = options
 		other := NewKernel(Definition{

@@ -23,6 +23,7 @@ import (
 type fixture struct {
 	name    string // of its folder
 	command string // the package in that which has the generated code
+	spare   int    // how many of its kernels are for launches that it does not make
 }
 
 var record = flag.String("record", "", "write the .launches file of the fixture of this name, for scripts/make-fixture")
@@ -77,7 +78,7 @@ func (f fixture) wantLaunches(t *testing.T, replaced map[string]string) {
 			t.Error(strings.TrimSpace(line))
 		}
 	}
-	Same(t, len(found), len(f.bundle(t).Kernels))
+	Same(t, len(found), len(f.bundle(t).Kernels)-f.spare)
 	if *record == f.name {
 		write(t, f.dir()+".launches", []byte(strings.Join(launches, "")))
 	}
@@ -93,15 +94,15 @@ func runOnStandIn(t *testing.T, dir, command string, replaced map[string]string)
 	return run(t, t.TempDir(), []string{"WEFT_DEVICE=cuda"}, app)
 }
 
-// reportFinds adds the files that put testdata/report.go around shipped.Find.
+// reportFinds adds the files that put testdata/report.go around shipped.Find and Kernel.NumberOf.
 func reportFinds(t *testing.T, replaced map[string]string) {
-	const declaration = "\nfunc Find("
+	rename := strings.NewReplacer("\nfunc Find(", "\nfunc unreportedFind(", ") NumberOf(", ") unreportedNumberOf(")
 	dir := filepath.Join(checkout, "internal/store/shipped")
 
 	replaced[filepath.Join(dir, "report.go")] = string(read(t, "testdata/report.go"))
 	for _, file := range Must(filepath.Glob(filepath.Join(dir, "*.go")))(t) {
-		if before, after, ok := strings.Cut(string(read(t, file)), declaration); ok {
-			replaced[file] = before + "\nfunc unreportedFind(" + after
+		if text := string(read(t, file)); rename.Replace(text) != text {
+			replaced[file] = rename.Replace(text)
 		}
 	}
 }
@@ -121,7 +122,7 @@ func overlay(t *testing.T, texts map[string]string) string {
 
 func (f fixture) wantEveryLaunchServed(t *testing.T) {
 	for _, kernel := range f.bundle(t).Kernels {
-		for _, launch := range []abi.Launch{abi.Usual, {}} {
+		for _, launch := range launchesOf(kernel) {
 			own := kernel.Choose(launch, nil, "sm_90")
 			if own == nil || own.IsPTX || own.Assumes != launch {
 				t.Errorf("%s has no machine code for the launch %+v on sm_90", kernel.Info.Name, launch)
@@ -132,6 +133,18 @@ func (f fixture) wantEveryLaunchServed(t *testing.T) {
 			}
 		}
 	}
+}
+
+// launchesOf returns the kinds of launch for which a stored kernel must have code of their own.
+func launchesOf(kernel *shipped.Kernel) []abi.Launch {
+	usual := abi.Usual
+	if loop := kernel.Options.Loop; loop.IsSet() {
+		usual.Block, usual.GridAxes = loop.Block(), loop.Axes()
+	}
+	if kernel.Options.ReadsInPlace {
+		return []abi.Launch{{}}
+	}
+	return []abi.Launch{usual, {}}
 }
 
 // Package json passes over a field that it does not know, so one that was renamed would silently read as zero.

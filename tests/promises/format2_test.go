@@ -38,3 +38,22 @@ func TestFormat2NoticesItsSurroundings(t *testing.T) {
 func TestFormat2ServesEveryLaunch(t *testing.T) { format2.wantEveryLaunchServed(t) }
 
 func TestFormat2DecodesWhole(t *testing.T) { format2.wantItDecodesWhole(t) }
+
+// format2Loops has loops, closures that capture, and linked data. Its spare kernels read in place.
+var format2Loops = fixture{name: "format2loops", command: ".", spare: 0}
+
+func TestFormat2LoopsRun(t *testing.T) { format2Loops.wantItRuns(t) }
+
+func TestFormat2LoopsAreFound(t *testing.T) {
+	t.Parallel()
+	format2Loops.wantLaunches(t, map[string]string{})
+}
+
+func TestFormat2LoopsAreNotStale(t *testing.T) {
+	t.Parallel()
+	run(t, format2Loops.module(t), nil, tool(t), "gen", "-check")
+}
+
+func TestFormat2LoopsServeEveryLaunch(t *testing.T) { format2Loops.wantEveryLaunchServed(t) }
+
+func TestFormat2LoopsDecodeWhole(t *testing.T) { format2Loops.wantItDecodesWhole(t) }

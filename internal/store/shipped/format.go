@@ -9,6 +9,7 @@ import (
 	"io"
 
 	"github.com/weft-gpu/weft/internal/abi"
+	"github.com/weft-gpu/weft/internal/abi/executable"
 )
 
 // Version is that of the format which this release writes.
@@ -41,7 +42,8 @@ type Bundle struct {
 	Kernels []*Kernel
 }
 
-// Kernel is a function compiled for some options, and for the functions and types among its arguments.
+// Kernel is a kernel or the body of a loop, compiled for some options, and for the functions and types among its
+// arguments.
 type Kernel struct {
 	Key
 
@@ -54,11 +56,19 @@ type Kernel struct {
 	Packages []Package         // what gives those lines their meaning
 	Platform map[string]string // the values of GOOS and GOARCH, where its code names them
 
+	// Layouts has the types of the standard library that its closures lead to. See [Layouts].
+	Layouts map[string]string `json:",omitzero"`
+
+	// Found has the funcs that the code can find in the data. The Type of each is that of what holds it.
+	Found []Func `json:",omitzero"`
+
 	Info     abi.Info  // what holds for all variants
 	Variants []Variant // the most specialised first
 
 	Choices     []Choice        `json:",omitzero"` // what the autotuner launches where this kernel is the default
 	Fingerprint abi.Fingerprint `json:",omitzero"` // set if it is the winner of some choice
+
+	home *embedded // set if the running program has it
 }
 
 // Key is what a launch must match.
@@ -67,6 +77,16 @@ type Key struct {
 	Bindings []Binding // one for each func or interface in the argument frame, in order
 	Options  abi.Options
 	Links    []string // the inputs of weft.Link, as settings.Settings.LinkNames gives them
+
+	// Inner is what some of the funcs and interfaces in its closures must hold. The code finds the others as data.
+	Inner []Inner `json:",omitzero"`
+}
+
+// Inner is what a func or an interface holds that a closure has captured.
+type Inner struct {
+	Root int64 // as in [abi.Inner]
+	Path []int // the index of a variable among those that the closure captures, and then in each closure below
+	Binding
 }
 
 // Func identifies a func value, by what both its source and the running program show.
@@ -76,6 +96,19 @@ type Func struct {
 	Type     string  // its [TypeText]
 	TypeArgs string  // only if Type does not determine them
 	Places   []Place // where the value is made, if it is a literal or is made in generic code
+
+	// Instance tells apart the instances of generic code that make a literal or a method value.
+	Instance executable.Instance `json:",omitzero"`
+
+	// Method is set for a method value, in the place of Name.
+	Method Method `json:",omitzero"`
+}
+
+// Method identifies the method of a method value.
+type Method struct {
+	Name     string
+	Receiver string // the [TypeText] of what the value holds
+	Symbol   string // the linker's name for the method, as [Canonical] gives it
 }
 
 // Place is a line of a file.

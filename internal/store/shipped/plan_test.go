@@ -12,6 +12,7 @@ import (
 	"testing/fstest"
 
 	"github.com/weft-gpu/weft/internal/abi"
+	"github.com/weft-gpu/weft/internal/abi/executable"
 	"github.com/weft-gpu/weft/internal/abi/settings"
 )
 
@@ -71,19 +72,20 @@ func TestAKernelThatStatesNoPlanHasTheFirst(t *testing.T) {
 
 func TestAKernelWithAnUnknownPlanIsNotFound(t *testing.T) {
 	fn := reflect.ValueOf(func([]float32) {})
+	subject := &abi.Subject{Func: executable.FuncOf(fn)}
 	stored := func(name string, plan int) *Kernel {
 		return &Kernel{Key: Key{Func: Func{Name: name, Type: TypeText(fn.Type())}}, PlanVersion: plan}
 	}
 	bundle := &Bundle{Kernels: []*Kernel{stored("later", abi.PlanVersion+1), stored("known", abi.PlanVersion)}}
 	Register(fstest.MapFS{DataFile: {Data: encode(t, bundle)}}, ".")
 
-	k, err := Find(fn, nil, &settings.Settings{Name: "later"})
+	k, err := Find(subject, &settings.Settings{Name: "later"})
 	want := fmt.Sprintf("by plan %d, and this Weft knows up to %d; upgrade Weft", abi.PlanVersion+1, abi.PlanVersion)
 	if k != nil || err == nil || !strings.Contains(err.Error(), want) {
 		t.Errorf("got %v and the error %v, want an error with %q", k, err, want)
 	}
 
-	if k, err := Find(fn, nil, &settings.Settings{Name: "known"}); k == nil || err != nil {
+	if k, err := Find(subject, &settings.Settings{Name: "known"}); k == nil || err != nil {
 		t.Errorf("the other kernel of the bundle is not found: %v", err)
 	}
 }

@@ -7,7 +7,6 @@ import (
 	"maps"
 	"os"
 	"path"
-	"reflect"
 	"runtime"
 	"slices"
 	"strings"
@@ -22,7 +21,7 @@ import (
 // unchanged, and "weft gen -check" is the guard for it.
 
 // whyStale describes a sign that the program was built from other source than k, or returns "".
-func (e *embedded) whyStale(k *Kernel, fn reflect.Value) string {
+func (e *embedded) whyStale(k *Kernel, subject *abi.Subject) string {
 	for _, source := range k.Sources {
 		if change := e.changeIn(source); change != "" {
 			return change
@@ -42,7 +41,12 @@ func (e *embedded) whyStale(k *Kernel, fn reflect.Value) string {
 			return fmt.Sprintf("it was made for %s=%s", name, stored)
 		}
 	}
-	if hasMoved(&k.Func, executable.FuncOf(fn)) {
+	for _, fn := range subject.AllFuncs() {
+		if name := k.changedLayout(fn); name != "" {
+			return "this release of Go gives " + name + " other fields"
+		}
+	}
+	if hasMoved(&k.Func, subject.Func) {
 		return "the kernel has moved"
 	}
 	return ""

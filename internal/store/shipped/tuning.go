@@ -1,7 +1,6 @@
 package shipped
 
 import (
-	"reflect"
 	"slices"
 
 	"github.com/weft-gpu/weft/internal/abi"
@@ -10,7 +9,7 @@ import (
 
 // OtherTunings returns the options with which a kernel of Weft's own library is stored, if they are all another
 // release's. [Find] takes each of them, and a launch of what it finds must go by that [abi.Tuning].
-func OtherTunings(fn reflect.Value, bindings []abi.Binding, chosen *settings.Settings) []abi.Options {
+func OtherTunings(subject *abi.Subject, chosen *settings.Settings) []abi.Options {
 	var all []abi.Options
 	for _, e := range registered() {
 		bundle, err := e.bundle()
@@ -23,7 +22,7 @@ func OtherTunings(fn reflect.Value, bindings []abi.Binding, chosen *settings.Set
 			}
 			asStored := *chosen
 			asStored.Options = k.Options
-			if e.matchesKey(&k.Key, fn, bindings, &asStored) && !slices.Contains(all, k.Options) {
+			if e.matchesKey(&k.Key, subject, &asStored) && !slices.Contains(all, k.Options) {
 				all = append(all, k.Options)
 			}
 		}
@@ -37,7 +36,8 @@ func OtherTunings(fn reflect.Value, bindings []abi.Binding, chosen *settings.Set
 // canStandFor reports whether code with the stored options serves where this release would choose the others.
 // A release knows how to launch the revisions up to its own.
 func canStandFor(stored, chosen abi.Options) bool {
-	return stored.Untuned() == chosen.Untuned() && stored.Tuning.Revision <= chosen.Tuning.Revision
+	return stored.Untuned() == chosen.Untuned() && stored.ReadsInPlace == chosen.ReadsInPlace &&
+		stored.Tuning.Revision <= chosen.Tuning.Revision
 }
 
 // Serves reports whether a kernel that is stored under k is found where this release would store one under wanted.
@@ -46,20 +46,30 @@ func (k *Key) Serves(wanted Key) bool {
 		return false
 	}
 	return slices.Equal(k.Links, wanted.Links) &&
-		k.Func.serves(&wanted.Func) &&
-		slices.EqualFunc(k.Bindings, wanted.Bindings, func(stored, wanted Binding) bool {
-			return stored.Type == wanted.Type && stored.Func.serves(wanted.Func)
-		})
+		k.Func.Serves(&wanted.Func) &&
+		slices.EqualFunc(k.Bindings, wanted.Bindings, Binding.serves) &&
+		slices.EqualFunc(k.Inner, wanted.Inner, Inner.serves)
 }
 
-// serves reports whether f is found wherever wanted would be. Both may be nil.
-func (f *Func) serves(wanted *Func) bool {
+func (b Binding) serves(wanted Binding) bool {
+	return b.Type == wanted.Type && b.Func.Serves(wanted.Func)
+}
+
+func (i Inner) serves(wanted Inner) bool {
+	return i.Root == wanted.Root && slices.Equal(i.Path, wanted.Path) && i.Binding.serves(wanted.Binding)
+}
+
+// Serves reports whether f is found wherever wanted would be. Both may be nil.
+func (f *Func) Serves(wanted *Func) bool {
 	if f == nil || wanted == nil {
 		return f == wanted
 	}
 	isElsewhere := func(place Place) bool { return !slices.Contains(f.Places, place) }
+
+	// A file that has no instances has only such literals as their types tell apart.
+	isOfInstance := f.Instance.Types == nil || slices.Equal(f.Instance.Types, wanted.Instance.Types)
 	return f.Name == wanted.Name && f.Line == wanted.Line && f.Type == wanted.Type && f.TypeArgs == wanted.TypeArgs &&
-		!slices.ContainsFunc(wanted.Places, isElsewhere)
+		f.Method == wanted.Method && isOfInstance && !slices.ContainsFunc(wanted.Places, isElsewhere)
 }
 
 // Predates reports whether the library has gained a kernel since the bundle was made, which is then not stale for

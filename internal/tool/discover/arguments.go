@@ -22,7 +22,7 @@ type Binding struct {
 
 func (b Binding) equal(other Binding) bool {
 	return b.Offset == other.Offset &&
-		b.Func.Function == other.Func.Function &&
+		b.Func.is(other.Func) &&
 		sameType(b.FuncType, other.FuncType) &&
 		sameType(b.Type, other.Type)
 }
@@ -46,10 +46,11 @@ func (s frameState) with(b Binding) frameState {
 	return s
 }
 
-// equal also compares where generic code has made the functions, since each such place must be stored.
+// equal also compares where generic code has made the functions, since each such place must be stored, and what they
+// have captured.
 func (s frameState) equal(other frameState) bool {
 	return slices.EqualFunc(s.bindings, other.bindings, func(a, b Binding) bool {
-		return a.equal(b) && slices.Equal(a.Func.Uses, b.Func.Uses)
+		return a.equal(b) && slices.Equal(a.Func.Uses, b.Func.Uses) && a.Func.closure == b.Func.closure
 	})
 }
 

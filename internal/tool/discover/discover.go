@@ -22,6 +22,8 @@ type Findings struct {
 
 	// Steps is how much work it took to follow the values. It grows in proportion to the program.
 	Steps int
+
+	makers
 }
 
 // Launch is a launch of a function that is known for certain.
@@ -31,7 +33,7 @@ type Launch struct {
 	Args   []ssa.Value // those after the grid; of interface type where the dynamic one is not known
 }
 
-// Doubt is a call of weft.JIT, or a launch, for which there is nothing to compile.
+// Doubt is a call of weft.JIT, a launch or a loop for which there is nothing to compile.
 type Doubt struct {
 	Pos       token.Position
 	Reason    string
@@ -81,6 +83,7 @@ func Find(w *source.Workspace) (*Findings, error) {
 		}
 
 		f := &finder{flow: walked, Findings: Findings{Workspace: w, Program: prog, Funcs: funcs}, root: root}
+		f.makers = makers{followed: follow, walked: walked.entered, byLibrary: map[string][]made{}}
 		uses := f.noteLaunches()
 		f.noteKernels(uses)
 		f.noteCandidates()

@@ -1,4 +1,4 @@
-// Package discover finds a package's kernels and launches in its source, without running it.
+// Package discover finds a package's kernels, launches and loops in its source, without running it.
 //
 // A running program simply hands Weft a func value, options and arguments. "weft gen", "weft vet" and "weft inspect"
 // have only the source, and must work out what those will be. So this package follows values from each call of
@@ -47,6 +47,8 @@
 // each use say what the func and interface parameters hold (arguments.go). Every combination of a function, settings
 // and bindings is an [Instance], and equal ones are merged.
 //
+// A call of weft.Each is both at once: its body is the function, and its options are read in the same way (loop.go).
+//
 // # How exact it is
 //
 // The analysis ignores conditions and the order of statements: a variable may hold whatever is stored in it anywhere.
@@ -60,7 +62,8 @@
 // # The files
 //
 //	discover.go    [Find], and what it returns
-//	instance.go    an [Instance], and how it is handed to the compiler
+//	instance.go    an [Instance]
+//	analyse.go     how that is handed to the compiler
 //	flow.go        the walk
 //	frame.go       its frames, and which calls share one
 //	growing.go     the sets that hold its answers
@@ -70,9 +73,14 @@
 //	call.go        calls of package weft
 //	launch.go      what a call of Launch or Compile says
 //	kernel.go      what a call of weft.JIT says
+//	loop.go        what a call of Each or Each2 says
 //	autotune.go    what a call of weft.Autotune says
 //	options.go     from calls of options to settings
 //	arguments.go   from arguments to bindings
+//	captured.go    what the funcs and interfaces in a closure hold
+//	data.go        what those further into the data may hold
+//	made.go        the types and funcs that the program makes
+//	library.go     those that libraries make for it
 //	mismatch.go    arguments that a launch would refuse
 //	gridshapes.go  from grids to shapes
 //

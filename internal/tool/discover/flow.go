@@ -19,6 +19,9 @@ type flow struct {
 	// calls lists the calls of package weft, once for each frame in which they stand.
 	calls []site
 
+	// entered lists the functions that have a frame, but for those of Weft's own library.
+	entered []*ssa.Function
+
 	frames       map[*frameKey]*frame
 	keys         map[frameKey]*frameKey
 	frameCounts  map[*ssa.Function]int
@@ -67,6 +70,9 @@ func (fl *flow) enter(fn *ssa.Function, args, captured []value, parent *frame, a
 	f, isNew := fl.frameFor(fn, args, captured, parent)
 	if !isNew {
 		return f
+	}
+	if fl.frameCounts[fn] == 1 && f.merged == nil && packagePath(fn) != algoPath {
+		fl.entered = append(fl.entered, fn)
 	}
 	f.parent = parent
 	f.site = at

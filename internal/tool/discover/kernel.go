@@ -53,12 +53,15 @@ func (f *finder) judge(call site, reason error) {
 	f.doubts = append(f.doubts, verdict{Doubt: Doubt{Pos: pos, Reason: reason.Error(), IsMistake: isMistake}, key: key})
 }
 
-// noteKernels reads the calls of weft.JIT, and fills in [Findings.Instances] and [Findings.Unknown].
+// noteKernels reads the calls of weft.JIT and Each, and fills in [Findings.Instances] and [Findings.Unknown].
 func (f *finder) noteKernels(uses map[value][]use) {
 	f.explained = map[verdictKey]bool{}
 	for _, call := range f.calls {
 		if made := call.Value(); made != nil && weftName(made) == "JIT" {
 			f.judge(call, f.noteKernel(call, uses[value{Value: made, in: call.in}]))
+		}
+		if loopIndices(weftCallee(call.Common())) > 0 {
+			f.judge(call, f.noteLoop(call))
 		}
 	}
 
@@ -157,8 +160,9 @@ func (f *finder) add(in *Instance) {
 	if tuning := in.Settings.Tuning; tuning.Threads > 0 { // its launches compute their blocks from that
 		in.Shapes = []Shape{{Block: tuning.Block(), Axes: 1}}
 	}
-	if i := slices.IndexFunc(f.Instances, in.sameAs); i >= 0 {
-		f.Instances[i].merge(in)
+	in.Inner = f.innerOf(in)
+	if i := slices.IndexFunc(f.Instances, in.SameAs); i >= 0 {
+		f.Instances[i].Merge(in)
 		return
 	}
 	f.Instances = append(f.Instances, in)

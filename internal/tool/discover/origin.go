@@ -1,6 +1,7 @@
 package discover
 
 import (
+	"go/ast"
 	"go/constant"
 	"go/token"
 	"go/types"
@@ -204,14 +205,44 @@ func (fl *flow) unboxed(v value) []value {
 func funcsAmong(origins []value) []Func {
 	var funcs []Func
 	for _, origin := range origins {
-		switch x := origin.Value.(type) {
+		switch origin.Value.(type) {
 		case *ssa.Function:
-			funcs = append(funcs, Func{Function: x, Uses: genericUses(origin.in.fn, x)})
+			funcs = append(funcs, funcMadeBy(origin.in.fn, origin.Value))
 		case *ssa.MakeClosure:
-			funcs = append(funcs, Func{Function: x.Fn.(*ssa.Function)})
+			fn := funcMadeBy(origin.in.fn, origin.Value)
+			fn.closure = origin
+			funcs = append(funcs, fn)
 		}
 	}
 	return funcs
+}
+
+// funcMadeBy describes a function or a closure that outer has as a value.
+func funcMadeBy(outer *ssa.Function, v ssa.Value) Func {
+	if closure, ok := v.(*ssa.MakeClosure); ok {
+		return Func{Function: closure.Fn.(*ssa.Function), Uses: methodValueUses(outer, closure)}
+	}
+	return Func{Function: v.(*ssa.Function), Uses: genericUses(outer, v.(*ssa.Function))}
+}
+
+// methodValueUses is [genericUses] for a closure. It leaves out an x.M that spans lines, of which the Go compiler may
+// give any to the wrapper, and a method with type arguments of its own, which a launch could not tell apart.
+func methodValueUses(outer *ssa.Function, closure *ssa.MakeClosure) []token.Pos {
+	fn := Func{Function: closure.Fn.(*ssa.Function)}
+	if !fn.IsMethodValue() || len(outer.TypeArgs()) == 0 || len(fn.TypeArgs()) > 0 {
+		return nil
+	}
+	line := func(pos token.Pos) int { return outer.Prog.Fset.Position(pos).Line }
+	for _, instr := range *closure.Referrers() {
+		ref, ok := instr.(*ssa.DebugRef)
+		if !ok {
+			continue
+		}
+		if x, ok := ref.Expr.(*ast.SelectorExpr); ok && x.Sel.Pos() == closure.Pos() && line(x.Pos()) == line(x.End()) {
+			return []token.Pos{x.Pos()}
+		}
+	}
+	return nil
 }
 
 // genericUses returns where outer mentions fn, if Go may make a wrapper there. See [Func.Uses].
@@ -227,12 +258,18 @@ func genericUses(outer, fn *ssa.Function) []token.Pos {
 	var uses []token.Pos
 	for _, block := range outer.Blocks {
 		for _, instr := range block.Instrs {
-			if ref, ok := instr.(*ssa.DebugRef); ok && ref.X == fn {
+			if ref, ok := instr.(*ssa.DebugRef); ok && ref.X == fn && !isVariable(ref.Object()) {
 				uses = append(uses, ref.Pos())
 			}
 		}
 	}
 	return uses
+}
+
+// isVariable reports whether an object, which may be nil, is a variable. To name one makes no new func value.
+func isVariable(object types.Object) bool {
+	_, ok := object.(*types.Var)
+	return ok
 }
 
 // constants returns the constants that v may be, or nil if it may be something else.

@@ -3,6 +3,7 @@ package generate
 import (
 	"errors"
 	"fmt"
+	"go/types"
 	"io/fs"
 	"os"
 	"path"
@@ -10,6 +11,9 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/weft-gpu/weft/internal/abi/gotypes"
+	"github.com/weft-gpu/weft/internal/abi/reach"
+	"github.com/weft-gpu/weft/internal/compiler"
 	"github.com/weft-gpu/weft/internal/store/shipped"
 )
 
@@ -52,7 +56,9 @@ func (p *Plan) Check() error {
 
 // isUnwanted reports whether the source has no kernel that a stored one serves.
 func (p *Plan) isUnwanted(stored *shipped.Kernel) bool {
-	return !slices.ContainsFunc(p.kernels, func(k *kernel) bool { return stored.Serves(k.stored.Key) })
+	key := stored.Key
+	key.Options.ReadsInPlace = false // see [Plan.addReadingInPlace]
+	return !slices.ContainsFunc(p.kernels, func(k *kernel) bool { return key.Serves(k.stored.Key) })
 }
 
 // checkKernel says why a bundle has no usable code for a kernel, or returns nil.
@@ -66,6 +72,14 @@ func (p *Plan) checkKernel(k *kernel, old *shipped.Bundle) error {
 
 	if err := old.Kernels[i].CheckPlan(); err != nil {
 		return fmt.Errorf("%v: %s: %w", in.Pos, in.Name(), err)
+	}
+	if lacking := lackingData(k, old.Kernels[i]); lacking != "" {
+		return fmt.Errorf("%v: the data of %s may now hold %s", in.Pos, in.Name(), lacking)
+	}
+	for name, layout := range old.Kernels[i].Layouts {
+		if now, isReached := k.stored.Layouts[name]; isReached && now != layout {
+			return fmt.Errorf("%v: %s: this release of Go gives %s other fields", in.Pos, in.Name(), name)
+		}
 	}
 	sources := slices.DeleteFunc(slices.Clone(old.Kernels[i].Sources), p.isWeftsOwn)
 	want := k.stored.Sources
@@ -82,6 +96,24 @@ func (p *Plan) checkKernel(k *kernel, old *shipped.Bundle) error {
 		return fmt.Errorf("%v: %s: %w", in.Pos, in.Name(), err)
 	}
 	return nil
+}
+
+// lackingData names a type or a func that a kernel's data may hold, and that its stored code lacks. It is "" for none.
+func lackingData(k *kernel, old *shipped.Kernel) string {
+	data := k.instance.Data
+	for _, t := range data.Types {
+		text := gotypes.TypeText(t)
+		isIt := func(d reach.Dynamic) bool { return d.FromHost && d.Text == text }
+		if old.Info.Reach == nil || !slices.ContainsFunc(old.Info.Reach.Types, isIt) {
+			return types.TypeString(t, (*types.Package).Name)
+		}
+	}
+	for i, wanted := range k.stored.Found {
+		if !slices.ContainsFunc(old.Found, func(stored shipped.Func) bool { return stored.Serves(&wanted) }) {
+			return compiler.ShortName(data.Funcs[i].Function)
+		}
+	}
+	return ""
 }
 
 // isWeftsOwn reports whether a source is Go code of Weft itself, which format 1 may have.

@@ -75,17 +75,14 @@ func (p *Plan) limited(k *kernel, maxRegisters int) (*kernel, error) {
 	if _, err := settings.Resolve([]settings.Option{settings.MaxRegisters.With(maxRegisters)}); err != nil {
 		return nil, err
 	}
-	options := *k.instance.Settings
-	options.MaxRegisters = maxRegisters
-	in := *k.instance
-	in.Settings = &options
+	in := k.instance.With(func(s *settings.Settings) { s.MaxRegisters = maxRegisters })
 	in.Shapes = nil
 
-	key := p.key(&in)
+	key := p.key(in)
 	if i := slices.IndexFunc(p.kernels, func(other *kernel) bool { return other.stored.Serves(key) }); i >= 0 {
 		return p.kernels[i], nil
 	}
-	added, err := p.analyse(&in)
+	added, err := p.analyse(in)
 	if err != nil {
 		return nil, err
 	}

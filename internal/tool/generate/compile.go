@@ -9,7 +9,9 @@ import (
 
 	"github.com/weft-gpu/weft/internal/abi"
 	"github.com/weft-gpu/weft/internal/abi/guard"
+	"github.com/weft-gpu/weft/internal/abi/reach"
 	"github.com/weft-gpu/weft/internal/abi/record"
+	"github.com/weft-gpu/weft/internal/abi/settings"
 	"github.com/weft-gpu/weft/internal/compiler"
 	"github.com/weft-gpu/weft/internal/store/shipped"
 	"github.com/weft-gpu/weft/internal/tool/discover"
@@ -18,12 +20,32 @@ import (
 // Compile makes machine code for each architecture, and PTX for the oldest, which serves all newer GPUs.
 // A kernel with the option weft.Arch is compiled for that architecture alone.
 func (p *Plan) Compile(archs []string) error {
+	if err := p.addReadingInPlace(); err != nil {
+		return err
+	}
 	var group errgroup.Group
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	for _, k := range p.kernels {
 		group.Go(func() error { return p.compileKernel(k, archs) })
 	}
 	return group.Wait()
+}
+
+// addReadingInPlace adds a twin for each kernel in whose stead the host loads something. A launch needs that if the
+// kernel may write those bytes. [Plan.Check] does not see the twins, since which kernels have one is up to the passes.
+func (p *Plan) addReadingInPlace() error {
+	isAssumed := func(step reach.Step) bool { return step.Assumed }
+	for _, k := range p.kernels {
+		if plan := k.front.Reach; plan == nil || !slices.ContainsFunc(plan.Steps, isAssumed) {
+			continue
+		}
+		twin, err := p.analyse(k.instance.With(func(s *settings.Settings) { s.ReadsInPlace = true }))
+		if err != nil {
+			return cannotCompile(k.instance, err)
+		}
+		p.kernels = append(p.kernels, twin)
+	}
+	return nil
 }
 
 // compileKernel gives a kernel its variants.
@@ -85,8 +107,13 @@ func guardedRequests(k *kernel, arch string) ([]request, error) {
 // The most specialised come first, as [shipped.Kernel.Choose] expects.
 func launches(in *discover.Instance) []abi.Launch {
 	var general abi.Launch
-	if !in.Settings.Optimize { // only the optimiser makes use of what is assumed
+	switch {
+	case !in.Settings.Optimize: // only the optimiser makes use of what is assumed
 		return []abi.Launch{general}
+	case in.Settings.ReadsInPlace: // which is rare
+		return []abi.Launch{general}
+	case in.IsLoop(): // whose block is always the same
+		return []abi.Launch{in.Shapes[0].UsualLaunch(), general}
 	}
 
 	var shaped []abi.Launch

@@ -1,4 +1,4 @@
-// Package generate compiles a package's kernels ahead of time, into the format of package shipped.
+// Package generate compiles a package's kernels and loops ahead of time, into the format of package shipped.
 //
 // It is "weft gen" after package discover has found the kernels. The work has three steps, of which only the
 // second needs NVIDIA's toolkit:

@@ -11,6 +11,7 @@ import (
 	"golang.org/x/tools/go/ssa"
 
 	"github.com/weft-gpu/weft/internal/abi"
+	"github.com/weft-gpu/weft/internal/abi/executable"
 	"github.com/weft-gpu/weft/internal/abi/gotypes"
 	"github.com/weft-gpu/weft/internal/compiler/lower"
 	"github.com/weft-gpu/weft/internal/store/shipped"
@@ -24,7 +25,20 @@ func (p *Plan) key(in *discover.Instance) shipped.Key {
 	for _, binding := range in.Bindings {
 		key.Bindings = append(key.Bindings, p.bindingKey(binding))
 	}
+	for _, inner := range in.Inner {
+		held := p.bindingKey(discover.Binding{Func: inner.Func, FuncType: inner.Static, Type: inner.Type})
+		key.Inner = append(key.Inner, shipped.Inner{Root: inner.Root, Path: inner.Path, Binding: held})
+	}
 	return key
+}
+
+// foundKeys identifies the funcs that an instance can find in the data.
+func (p *Plan) foundKeys(in *discover.Instance) []shipped.Func {
+	var keys []shipped.Func
+	for _, found := range in.Data.Funcs {
+		keys = append(keys, *p.bindingKey(discover.Binding{Func: found.Func, FuncType: found.Static}).Func)
+	}
+	return keys
 }
 
 // kernelKey identifies the kernel's own function: by the name that it was given, if it has one.
@@ -52,14 +66,19 @@ func (p *Plan) bindingKey(binding discover.Binding) shipped.Binding {
 //
 // A declared function is known by its name. The name of a literal depends on what was inlined, so it is known by its
 // place in the source. So is an instance that generic code makes, since Go wraps that in a literal at the line of use.
+// A method value is known by its method, and by the type of the receiver that it holds.
 func (p *Plan) funcKey(fn discover.Func, valueType types.Type) shipped.Func {
 	fset := fn.Prog.Fset
 	key := shipped.Func{Type: gotypes.TypeText(valueType)}
 
 	uses := fn.Uses
-	if isLiteral := fn.Parent() != nil; isLiteral {
+	switch isLiteral := fn.Parent() != nil; {
+	case isLiteral:
 		uses = []token.Pos{fn.Pos()}
-	} else {
+		key.Instance = p.found.Program.InstanceOf(fn.Function)
+	case fn.IsMethodValue():
+		key.Method, key.Instance = methodKey(fn.FreeVars[0].Type(), fn.Object().Name())
+	default:
 		key.Name = abi.Canonical(nameOfValue(fn.Function))
 		key.Line = fset.Position(fn.Pos()).Line
 	}
@@ -77,6 +96,25 @@ func (p *Plan) funcKey(fn discover.Func, valueType types.Type) shipped.Func {
 		}
 	}
 	return key
+}
+
+// methodKey identifies a method of a type. For a generic type it also says what its dictionary starts with.
+func methodKey(receiver types.Type, name string) (shipped.Method, executable.Instance) {
+	method := shipped.Method{Name: name, Receiver: gotypes.TypeText(receiver)}
+	base, format := types.Unalias(receiver), "%s.%s.%s"
+	if pointer, ok := base.(*types.Pointer); ok {
+		base, format = types.Unalias(pointer.Elem()), "%s.(*%s).%s"
+	}
+	described := gotypes.TypeOf(base)
+	if described.PkgPath() == "" {
+		return method, executable.Instance{}
+	}
+
+	method.Symbol = abi.Canonical(fmt.Sprintf(format, described.PkgPath(), described.Name(), name))
+	if base.(*types.Named).TypeArgs().Len() == 0 {
+		return method, executable.Instance{}
+	}
+	return method, executable.Instance{Types: []string{gotypes.TypeText(base)}, IsReceiver: true}
 }
 
 // nameOfValue returns the name that the runtime has for a value of a declared function. A method expression is named

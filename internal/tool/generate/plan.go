@@ -1,6 +1,7 @@
 package generate
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -47,18 +48,61 @@ func NewPlan(found *discover.Findings) (*Plan, error) {
 			errs = append(errs, fmt.Errorf("%v: %s", doubt.Pos, doubt.Reason))
 		}
 	}
-	for _, in := range found.Instances {
-		k, err := p.analyse(in)
-		if err != nil {
-			errs = append(errs, cannotCompile(in, err))
+	for _, in := range withUnbound(found.Instances) {
+		err := p.add(in)
+		if err == nil || !slices.Contains(found.Instances, in) {
 			continue
 		}
-		p.kernels = append(p.kernels, k)
+		// A launch may do without the code that is bound to what its closures hold.
+		if len(in.Inner) == 0 || found.Check(in) != nil {
+			errs = append(errs, cannotCompile(in, err))
+		}
 	}
 	if errs != nil {
 		return p, errors.Join(errs...)
 	}
 	return p, p.addChoices()
+}
+
+// withUnbound adds, for each instance that is bound to what its closures hold, one that serves whatever they hold.
+// Source does not tell whether Go captures a variable by value, and only then is a launch bound to it.
+// The most bound come first, since a launch takes the first that suits it.
+func withUnbound(instances []*discover.Instance) []*discover.Instance {
+	all := slices.Clone(instances)
+	for _, in := range instances {
+		if len(in.Inner) == 0 {
+			continue
+		}
+		unbound := in.Unbound()
+		if i := slices.IndexFunc(all, unbound.SameAs); i >= 0 {
+			all[i].Merge(unbound)
+		} else {
+			all = append(all, unbound)
+		}
+	}
+	slices.SortStableFunc(all, func(a, b *discover.Instance) int { return cmp.Compare(len(b.Inner), len(a.Inner)) })
+	return all
+}
+
+// add adds the kernels for an instance, and for all that its data may hold.
+func (p *Plan) add(in *discover.Instance) error {
+	front, err := p.found.AnalyseForAnyData(in)
+	if err != nil {
+		return err
+	}
+	k, err := p.describe(in, front)
+	if err != nil {
+		return err
+	}
+	p.kernels = append(p.kernels, k)
+
+	if narrow := in.Narrow(); narrow != nil {
+		if k, err = p.analyse(narrow); err != nil {
+			return err
+		}
+		p.kernels = append(p.kernels, k)
+	}
+	return nil
 }
 
 // IsEmpty reports whether the package has no kernels.
@@ -74,6 +118,11 @@ func (p *Plan) analyse(in *discover.Instance) (*kernel, error) {
 	if err != nil {
 		return nil, err
 	}
+	return p.describe(in, front)
+}
+
+// describe is [Plan.analyse] once the front end has run.
+func (p *Plan) describe(in *discover.Instance, front *compiler.Front) (_ *kernel, err error) {
 	if !front.IsKernel {
 		return nil, errors.New("it is not a kernel: it must take a gpu.Thread first, and have no results")
 	}
@@ -94,6 +143,8 @@ func (p *Plan) analyse(in *discover.Instance) (*kernel, error) {
 		PlanVersion: abi.PlanVersion,
 		Sources:     p.sources(spans, front.Files),
 		Platform:    k.reach.Platform,
+		Layouts:     p.layouts(in, front.Reach),
+		Found:       p.foundKeys(in),
 		Info:        p.portableInfo(front.Info),
 	}
 	k.stored.Packages, err = p.packages(k.reach, k.stored.Sources)

@@ -7,8 +7,12 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/weft-gpu/weft/internal/abi"
+	"github.com/weft-gpu/weft/internal/abi/gotypes"
+	"github.com/weft-gpu/weft/internal/abi/reach"
 	"github.com/weft-gpu/weft/internal/compiler/source"
 	"github.com/weft-gpu/weft/internal/store/shipped"
+	"github.com/weft-gpu/weft/internal/tool/discover"
 )
 
 // packages returns those in which an edit, or a build with other tags, could change a kernel without a change to its
@@ -38,6 +42,27 @@ func (p *Plan) packages(reach *source.Reach, sources []shipped.Source) ([]shippe
 		packages = append(packages, stored)
 	}
 	return packages, nil
+}
+
+// layouts returns [shipped.Kernel.Layouts] for an instance, whose plan may be nil.
+func (p *Plan) layouts(in *discover.Instance, plan *reach.Plan) map[string]string {
+	if plan == nil {
+		return nil
+	}
+	var roots []abi.Type
+	for _, t := range in.CapturedTypes() {
+		roots = append(roots, gotypes.TypeOf(t))
+	}
+	isReached := func(t abi.Type) bool {
+		return slices.ContainsFunc(plan.Shapes, func(shape reach.Shape) bool { return shape.Name == t.String() })
+	}
+	isStandard := func(t abi.Type) bool {
+		return p.found.Program.IsStandard(types.Unalias(gotypes.Source(t)).(*types.Named).Obj().Pkg())
+	}
+	if layouts := shipped.Layouts(roots, isReached, isStandard); len(layouts) > 0 {
+		return layouts
+	}
+	return nil
 }
 
 func moduleOf(reached source.PackageReach) shipped.Module {

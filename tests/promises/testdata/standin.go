@@ -1,6 +1,7 @@
 // Tests add this file to internal/host for one build. It gives the program a device that passes for a
 // GPU, and so must find generated code. That writes down each launch of package algo, and simulates all others. It also
-// writes down those that get the extras of a guard, as every bundle does.
+// writes down those that get the extras of a guard, as every bundle does. A launch with linked data is only written
+// down, since the Go function cannot read the device's copy of that.
 
 package host
 
@@ -50,6 +51,16 @@ type standInQueue struct{ device.Queue }
 
 // Launch writes the grid, and the arguments that are integers or slices, with the lengths of those.
 func (q standInQueue) Launch(l *device.Launch) error {
+	if plan := l.Info.Reach; plan != nil {
+		line := fmt.Sprintf("launch %s: %v blocks of %v, a frame of %d", l.Info.Name, l.Grid, l.Block, len(l.Frame))
+		for _, closure := range plan.Funcs {
+			if closure.Found == 0 {
+				line += ", bound to " + closure.Name
+			}
+		}
+		_, err := fmt.Fprintln(os.Stderr, line)
+		return err
+	}
 	if !strings.HasPrefix(l.Info.Name, "algo.") {
 		if len(l.Extras) > 0 {
 			fmt.Fprintf(os.Stderr, "launch %s: %v blocks of %v, extras %v\n", l.Info.Name, l.Grid, l.Block, l.Extras)
