@@ -54,8 +54,12 @@ func TestToolsRefuseWhatLaunchRefuses(t *testing.T) {
 	wants := map[string]int{}
 	want := regexp.MustCompile(`// want "(.*)"`)
 	for i, line := range strings.Split(read(t, m.dir, "main.go"), "\n") {
+		place := fmt.Sprintf("main.go:%d:", i+1)
+		if strings.HasSuffix(line, "// accepted") {
+			WantText(t, lineWith(launched, place), "<nil>")
+			WantText(t, vetted+generated, "!"+place)
+		}
 		if match := want.FindStringSubmatch(line); match != nil {
-			place := fmt.Sprintf("main.go:%d:", i+1)
 			WantText(t, lineWith(launched, place), match[1])
 			WantText(t, lineWith(vetted, place), match[1])
 			wants[match[1]]++

@@ -40,7 +40,7 @@ func TestFormat2ServesEveryLaunch(t *testing.T) { format2.wantEveryLaunchServed(
 func TestFormat2DecodesWhole(t *testing.T) { format2.wantItDecodesWhole(t) }
 
 // format2Loops has loops, closures that capture, and linked data. Its spare kernels read in place.
-var format2Loops = fixture{name: "format2loops", command: ".", spare: 0}
+var format2Loops = fixture{name: "format2loops", command: ".", spare: 14}
 
 func TestFormat2LoopsRun(t *testing.T) { format2Loops.wantItRuns(t) }
 
