@@ -79,5 +79,10 @@ func planPackage(pattern, tags string) (*generate.Plan, error) {
 			log.Printf("%v: warning: this launch will fail: %s", launch.Pos, problem)
 		}
 	}
-	return generate.NewPlan(found)
+	plan, err := generate.NewPlan(found)
+	for _, in := range plan.NeedSource {
+		log.Printf("%v: warning: no code is generated for %s: without source, a program cannot tell its type arguments; "+
+			"use each type parameter in the generic function's signature", in.Pos, in.Name())
+	}
+	return plan, err
 }

@@ -59,6 +59,11 @@ func TestToolsRefuseWhatLaunchRefuses(t *testing.T) {
 			WantText(t, lineWith(launched, place), "<nil>")
 			WantText(t, vetted+generated, "!"+place)
 		}
+		if strings.HasSuffix(line, "// needs source") {
+			WantText(t, lineWith(launched, place), "<nil>")
+			WantText(t, vetted, "!"+place)
+			WantText(t, lineWith(generated, place), "warning: no code is generated")
+		}
 		if match := want.FindStringSubmatch(line); match != nil {
 			WantText(t, lineWith(launched, place), match[1])
 			WantText(t, lineWith(vetted, place), match[1])

@@ -30,7 +30,7 @@ func (s square) Len() int { return s.side * s.side }
 func (process) Len() int  { return os.Getpid() }
 func (named) Len() int    { return 1 }
 
-var _ sort.Interface = named{}
+var _ = sort.Interface(named{})
 
 func measure(what string, all ...sort.Interface) {
 	lengths := make([]int32, len(all))
@@ -66,7 +66,7 @@ func TestGeneratedLoops(t *testing.T) {
 	m.want(`refused: "<nil>"`, "env", "WEFT_DEVICE=sim", "./app")
 
 	for _, edit := range [][3]string{
-		{"// more", "var _ sort.Interface = &square{}", "may now hold *main.square"},
+		{"// more", "_ = sort.Interface(&square{})", "may now hold *main.square"},
 		{"s.side * s.side", "s.side + s.side", "has changed"},
 	} {
 		m.edit("main.go", edit[0], edit[1])

@@ -1,7 +1,6 @@
 package discover
 
 import (
-	"cmp"
 	"go/types"
 	"path/filepath"
 	"slices"
@@ -67,18 +66,6 @@ func (f *Findings) Check(in *Instance) error {
 		return nil
 	}
 	return err
-}
-
-// checkRecognisable refuses an instance whose functions or types a launch could not tell from others.
-func (f *Findings) checkRecognisable(in *Instance) error {
-	var errs []error
-	for _, fn := range in.boundFuncs() {
-		errs = append(errs, f.Program.CheckFunc(fn.Function, fn.Uses))
-	}
-	for _, t := range in.boundTypes() {
-		errs = append(errs, f.Program.CheckType(t))
-	}
-	return cmp.Or(errs...)
 }
 
 func counterpartOfFunc(fn *ssa.Function) func(*source.Program) (*ssa.Function, error) {

@@ -64,6 +64,7 @@
 //	discover.go    [Find], and what it returns
 //	instance.go    an [Instance]
 //	analyse.go     how that is handed to the compiler
+//	recognise.go   whether a launch can tell it from others
 //	flow.go        the walk
 //	frame.go       its frames, and which calls share one
 //	growing.go     the sets that hold its answers

@@ -22,6 +22,9 @@ type Plan struct {
 	// Outdated names the kernels that the file of choices has only for other source or options than today's.
 	Outdated []string
 
+	// NeedSource has the instances that get no code, as [discover.Findings.NeedsSource] holds for them.
+	NeedSource []*discover.Instance
+
 	found   *discover.Findings
 	kernels []*kernel
 }
@@ -49,6 +52,12 @@ func NewPlan(found *discover.Findings) (*Plan, error) {
 		}
 	}
 	for _, in := range withUnbound(found.Instances) {
+		if found.NeedsSource(in) {
+			if len(in.Inner) == 0 {
+				p.NeedSource = append(p.NeedSource, in)
+			}
+			continue
+		}
 		err := p.add(in)
 		if err == nil || !slices.Contains(found.Instances, in) {
 			continue
