@@ -10,6 +10,7 @@ import (
 
 	"github.com/weft-gpu/weft/internal/abi"
 	"github.com/weft-gpu/weft/internal/abi/executable"
+	"github.com/weft-gpu/weft/internal/abi/reach"
 	"github.com/weft-gpu/weft/internal/abi/settings"
 )
 
@@ -31,23 +32,27 @@ func TestLayouts(t *testing.T) {
 	}
 }
 
-func TestCodeForAnotherLayoutIsStale(t *testing.T) {
+func TestCodeForOtherCapturesIsStale(t *testing.T) {
 	images := []*image.Gray{nil}
 	fn := reflect.ValueOf(func(i int) { images[i].Rect.Min.X = i })
 	stored := func(name string, layouts map[string]string) *Kernel {
 		key := Key{Func: Func{Name: name, Type: TypeText(fn.Type())}}
-		return &Kernel{Key: key, PlanVersion: abi.PlanVersion, Layouts: layouts}
+		return &Kernel{Key: key, PlanVersion: abi.PlanVersion, Layouts: layouts, Info: abi.Info{Reach: new(reach.Plan)}}
 	}
 	swapped := map[string]string{"image.Point": "Y@0:int;X@8:int;"}
 	bundle := &Bundle{Kernels: []*Kernel{stored("same", grayLayouts), stored("swapped", swapped)}}
+	bundle.Kernels = append(bundle.Kernels, stored("plain", nil))
+	bundle.Kernels[2].Info.Reach = nil
 	Register(fstest.MapFS{DataFile: {Data: encode(t, bundle)}}, ".")
 
 	subject := &abi.Subject{Func: executable.FuncOf(fn)}
 	if k, err := Find(subject, &settings.Settings{Name: "same"}); k == nil {
 		t.Errorf("the code for these layouts is not found: %v", err)
 	}
-	k, err := Find(subject, &settings.Settings{Name: "swapped"})
-	if k != nil || err == nil || !strings.Contains(err.Error(), "gives image.Point other fields") {
-		t.Errorf("got %v and the error %v", k, err)
+	for name, want := range map[string]string{"swapped": "image.Point other fields", "plain": "has come to capture"} {
+		k, err := Find(subject, &settings.Settings{Name: name})
+		if k != nil || err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: got %v and the error %v", name, k, err)
+		}
 	}
 }

@@ -42,6 +42,9 @@ func (e *embedded) whyStale(k *Kernel, subject *abi.Subject) string {
 		}
 	}
 	for _, fn := range subject.AllFuncs() {
+		if k.Info.Reach == nil && fn.Closure != nil && len(fn.Closure.Fields) > 0 { // a sign that needs no source
+			return abi.ShortName(fn.Name) + " has come to capture variables"
+		}
 		if name := k.changedLayout(fn); name != "" {
 			return "this release of Go gives " + name + " other fields"
 		}
