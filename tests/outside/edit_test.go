@@ -165,7 +165,7 @@ var editCases = []editCase{
 		edit: [3]string{"kernel.go", "// shadow", "const v = TWO"},
 	},
 	{
-		name: "captured", files: asKernel(literalKernel), want: "captures v",
+		name: "captured", files: asKernel(strings.Replace(literalKernel, "v & local", "v", 1)), want: "translating",
 		edit: [3]string{"kernel.go", "// shadow", "v := int32(2)"},
 	},
 	{

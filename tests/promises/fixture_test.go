@@ -67,17 +67,21 @@ func (f fixture) wantLaunches(t *testing.T, replaced map[string]string) {
 	_, stderr := runOnStandIn(t, f.module(t), f.command, replaced)
 
 	found := map[string]bool{}
-	var launches []string
+	var launches, funcs []string
 	for line := range strings.Lines(stderr) {
 		switch word, rest, _ := strings.Cut(line, " "); word {
 		case "found":
 			found[rest] = true
 		case "launch":
 			launches = append(launches, rest)
+		case "func":
+			funcs = append(funcs, line)
 		default:
 			t.Error(strings.TrimSpace(line))
 		}
 	}
+	slices.Sort(funcs) // a launch may meet them in any order
+	launches = append(launches, funcs...)
 	Same(t, len(found), len(f.bundle(t).Kernels)-f.spare)
 	if *record == f.name {
 		write(t, f.dir()+".launches", []byte(strings.Join(launches, "")))

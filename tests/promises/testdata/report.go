@@ -23,13 +23,14 @@ func Find(subject *abi.Subject, o *settings.Settings) (*Kernel, error) {
 	return kernel, err
 }
 
-// NumberOf writes which stored function a func in the data is taken for. That is a part of the launch.
+// NumberOf writes which stored function a func in the data is taken for. The first type in its dictionary tells
+// which instance it is.
 func (k *Kernel) NumberOf(fn executable.Func, static string) int {
 	number := k.unreportedNumberOf(fn, static)
 	if number > 0 {
-		stored := k.Found[number-1]
-		fmt.Fprintf(os.Stderr, "launch with the func %s%s %v %v\n",
-			stored.Name, stored.Method.Symbol, stored.Places, stored.Instance.Types)
+		stored, types := k.Found[number-1], fn.DictTypes()
+		fmt.Fprintf(os.Stderr, "func of the instance %v is %s%s %v %v\n",
+			types[:min(len(types), 1)], stored.Name, stored.Method.Symbol, stored.Places, stored.Instance.Types)
 	}
 	return number
 }
