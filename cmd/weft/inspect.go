@@ -161,7 +161,9 @@ func (ins *inspection) compile(in *discover.Instance) (string, error) {
 	}
 
 	launch := abi.Usual
-	if len(in.Shapes) > 0 {
+	if in.IsLoop() {
+		launch = discover.ShapeOf(front.Loop).UsualLaunch()
+	} else if len(in.Shapes) > 0 {
 		launch = in.Shapes[0].UsualLaunch()
 	}
 	unit, err := front.Variant(launch, nil, ins.arch)

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"math"
 	"reflect"
+	"slices"
 	"sync"
 
 	"github.com/weft-gpu/weft/internal/abi"
@@ -271,6 +272,9 @@ func (l *launchState) check(d *Device, queued bool, staged *staging) error {
 // launchWithCopies copies the host memory in and launches the kernel. Unless the launch is queued, it then waits,
 // and copies the results back.
 func (l *launchState) launchWithCopies(q device.Queue, d *Device, queued bool, staged *staging) error {
+	if err := l.awaitPinned(q, queued); err != nil {
+		return err
+	}
 	copier := mover{queue: q, device: d, log: l.log}
 	if err := staged.upload(&copier, &l.args); err != nil {
 		return err
@@ -286,6 +290,15 @@ func (l *launchState) launchWithCopies(q device.Queue, d *Device, queued bool, s
 		return err
 	}
 	return staged.download(&copier, l.launch.Info)
+}
+
+// awaitPinned lets the streams' work on pinned or managed memory end before a launch that waits reads that to copy it.
+// So far only the queue has been told to wait.
+func (l *launchState) awaitPinned(q device.Queue, queued bool) error {
+	if queued || !slices.ContainsFunc(l.args.uses, func(a *allocation) bool { return a.host != nil }) {
+		return nil
+	}
+	return device.Drain(q)
 }
 
 // finish waits for the kernel, and returns its panic. After one, nothing is to be copied back.

@@ -192,6 +192,9 @@ func (l *launchState) describeExample(known *abi.Launch, in *instance, d *Device
 // launchPacked copies the data in and launches the kernel. Unless the launch is queued, it then waits, and copies the
 // results back.
 func (l *launchState) launchPacked(q device.Queue, d *Device, queued bool) (err error) {
+	if err := l.awaitPinned(q, queued); err != nil {
+		return err
+	}
 	p := &l.packer
 	base, err := d.takeFromPool(q, p.Size())
 	if err != nil {

@@ -109,6 +109,21 @@ func TestPinCopiesFromManyGoroutines(t *testing.T) {
 	})
 }
 
+func TestWaitingCallReadsPinnedMemoryAfterStreams(t *testing.T) {
+	OnDevices(t, func(t *testing.T, dev *weft.Device) {
+		s, data := newStream(t, dev), make([]int, 10)
+		b, grid := Must(weft.Pin(dev, data))(t), weft.Over(len(data))
+		launch := func() error { return dev.Launch(addOne, grid, data) }
+		loop := func() error { return dev.Each(len(data), func(i int) { data[i]++ }) }
+		for i, addAgain := range []func() error{launch, loop, launch, loop} { // the first two also compile
+			OK(t, s.Callback(func() { time.Sleep(10 * time.Millisecond) }))
+			OK(t, errors.Join(s.Launch(addOne, grid, data), addAgain()))
+			Same(t, data[9], 2*(i+1))
+		}
+		OK(t, b.Free())
+	})
+}
+
 func TestPinCopiesUntilForgotten(t *testing.T) {
 	OnDevices(t, func(t *testing.T, dev *weft.Device) {
 		data := make([]int, 1357)
@@ -174,7 +189,7 @@ func TestKernelsOnPinnedSlices(t *testing.T) {
 		OK(t, before.Free()) // which must leave their page mapped
 
 		grid := weft.Over(len(data))
-		OK(t, errors.Join(s.Launch(addOne, grid, b), s.Launch(addOne, grid, data), s.Wait(t.Context())))
+		OK(t, errors.Join(s.Launch(addOne, grid, b), s.Launch(addOne, grid, data)))
 		OK(t, errors.Join(dev.Launch(addOne, grid, data), b.Free()))
 		Same(t, all, slices.Concat([]int{0}, Count(4, 2002), []int{1999}))
 

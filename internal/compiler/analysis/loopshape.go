@@ -11,6 +11,13 @@ import (
 // different rows. Each access of a warp then takes a cache line for each column, so it is better off with fewer.
 func LoopShape(entry *ir.Func, asked record.Loop) record.Loop {
 	spreads := Spreads{}
+	for v := range entry.Values { // the last stride of a view is nearly always 1
+		for i, a := range v.Args {
+			if param := entry.KernelParam(a); v.Op == ir.OpMul && param != nil && param.LastStride {
+				spreads[v] = spreads.Of(v.Args[1-i])
+			}
+		}
+	}
 	goesDownColumns := func(v *ir.Value) bool {
 		isAccess := v.Op == ir.OpLoad || v.Op == ir.OpStore
 		return isAccess && v.Args[0].Root().Op == ir.OpParam && spreads.Of(v.Args[0]) == Far

@@ -74,7 +74,7 @@
 //	call.go        calls of package weft
 //	launch.go      what a call of Launch or Compile says
 //	kernel.go      what a call of weft.JIT says
-//	loop.go        what a call of Each or Each2 says
+//	loop.go        what a call of Each or its kin says
 //	autotune.go    what a call of weft.Autotune says
 //	options.go     from calls of options to settings
 //	arguments.go   from arguments to bindings

@@ -16,11 +16,13 @@ func loopIndices(name string) int {
 		return 1
 	case "Each2":
 		return 2
+	case "Each3":
+		return 3
 	}
 	return 0
 }
 
-// noteLoop adds the instances that a call of Each or Each2 has. Its error says what the source does not show.
+// noteLoop adds the instances that a call of Each or its kin has. Its error says what the source does not show.
 func (f *finder) noteLoop(call site) error {
 	args := call.arguments()
 	body, options := args[len(args)-2], args[len(args)-1]
@@ -40,7 +42,7 @@ func (f *finder) noteLoop(call site) error {
 
 	loop := record.LoopFor(loopIndices(weftCallee(call.Common())), math.MaxInt)
 	block := loop.Block()
-	threads := block[0] * block[1]
+	threads := block[0] * block[1] * block[2]
 	pos, _ := f.position(call)
 
 	var refusal error
@@ -65,9 +67,12 @@ func (f *finder) noteLoop(call site) error {
 // inBlocksOf returns a copy of the instance, as the body of a loop of that shape.
 func (in *Instance) inBlocksOf(loop record.Loop) *Instance {
 	other := in.With(func(s *settings.Settings) { s.Loop = loop })
-	other.Shapes = []Shape{{Block: loop.Block(), Axes: loop.Axes()}}
+	other.Shapes = []Shape{ShapeOf(loop)}
 	return other
 }
+
+// ShapeOf returns the shape of a loop's launch. The compiler has the last word on its blocks.
+func ShapeOf(loop record.Loop) Shape { return Shape{Block: loop.Block(), Axes: loop.Axes()} }
 
 // IsLoop reports whether the instance's function is the body of a loop, and not a kernel.
 func (in *Instance) IsLoop() bool { return in.Settings.Loop.IsSet() }

@@ -57,7 +57,7 @@ func (p *Plan) compileKernel(k *kernel, archs []string) error {
 	if err != nil {
 		return cannotCompile(k.instance, err)
 	}
-	for _, launch := range launches(k.instance) {
+	for _, launch := range launches(k) {
 		requests = append(requests, request{launch: launch})
 	}
 	for _, r := range requests {
@@ -83,7 +83,7 @@ func guardedRequests(k *kernel, arch string) ([]request, error) {
 		return nil, nil
 	}
 	var requests []request
-	for _, launch := range launches(k.instance) {
+	for _, launch := range launches(k) {
 		for _, launch.Crowded = range []bool{true, false} {
 			if launch.Block == [3]int{} || launch.Crowded && !k.front.Independent {
 				continue
@@ -105,7 +105,8 @@ func guardedRequests(k *kernel, arch string) ([]request, error) {
 // launches returns the kinds of launch to compile a kernel for: the usual launch with each shape that the source
 // shows, the usual launch with any shape, and last one that assumes nothing, so that every launch finds code.
 // The most specialised come first, as [shipped.Kernel.Choose] expects.
-func launches(in *discover.Instance) []abi.Launch {
+func launches(k *kernel) []abi.Launch {
+	in := k.instance
 	var general abi.Launch
 	switch {
 	case !in.Settings.Optimize: // only the optimiser makes use of what is assumed
@@ -113,7 +114,7 @@ func launches(in *discover.Instance) []abi.Launch {
 	case in.Settings.ReadsInPlace: // which is rare
 		return []abi.Launch{general}
 	case in.IsLoop(): // whose block is always the same
-		return []abi.Launch{in.Shapes[0].UsualLaunch(), general}
+		return []abi.Launch{discover.ShapeOf(k.front.Loop).UsualLaunch(), general}
 	}
 
 	var shaped []abi.Launch
