@@ -15,6 +15,7 @@
 //
 //	machine.go   the machine, its limits and its failures
 //	execute.go   running functions and instructions
+//	atomic.go    the operations of package sync/atomic
 //	memory.go    pointers, and the objects that they point into
 //	export.go    from objects to globals
 //

@@ -145,7 +145,9 @@ func (fr *frame) execute(v *ir.Value) int64 {
 			fail("%s", refusal.Reason)
 		}
 		return fr.address(v.Variable().Global)
-	case ir.OpAtomic, ir.OpSite, ir.OpSpecial:
+	case ir.OpAtomic:
+		return fr.atomic(v, slices.Clone(args))
+	case ir.OpSite, ir.OpSpecial:
 		fail("it prints or synchronises")
 	default:
 		return arithmetic(v, args)

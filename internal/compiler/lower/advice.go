@@ -23,9 +23,7 @@ const (
 // alternatives says what to write in place of a function that a kernel cannot call.
 // A key is the [qualifiedName] of a function, or the path of a package.
 var alternatives = map[string]string{
-	"errors.As":              "use a type assertion",
-	"errors.Is":              "compare errors with ==",
-	"fmt":                    "a kernel can call Print, Printf and Println; format or parse other text on the host",
+	"fmt":                    "a kernel can print, and format its basic types; scan text on the host",
 	"log":                    logAdvice,
 	"log/slog":               logAdvice,
 	"math/big":               "use numbers of a fixed size, with Add64 and Mul64 of math/bits; or compute on the host",

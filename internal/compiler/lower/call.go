@@ -34,6 +34,15 @@ func (f *function) callExpression(instr *ssa.Call) value {
 		f.panicWithFormat(instr, format, raise)
 		return nil
 	}
+	if once := f.lazyInitAt(&instr.Call); once != nil {
+		return f.passGuard(once)
+	}
+	if f.isAskedType(instr) {
+		return f.value(instr.Call.Args[0])
+	}
+	if f.isAskedType(instr.Call.Value) {
+		return f.askType(instr.Call.Method, f.value(instr.Call.Value))
+	}
 	return f.call(&instr.Call, f.callOperands(&instr.Call))
 }
 

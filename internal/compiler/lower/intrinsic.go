@@ -40,7 +40,8 @@ func (f *function) provided(c *call) (value, bool) {
 	if expand := expansionOf(name); expand != nil {
 		return expand(f, c), true
 	}
-	if isHostOnly(packageOf(c.fn).Path()) {
+	f.takesLocks = f.takesLocks || strings.HasPrefix(name, "sync.") && strings.Contains(name, "Mutex.") && f.Heap
+	if f.cannotCall(c.fn, name) {
 		return f.refuse(c.resultType(), insteadOf(c.fn, hostAdvice),
 			"%s needs the Go runtime or the operating system", RuntimeName(c.fn)), true
 	}
@@ -54,7 +55,9 @@ func isProvided(name string) bool {
 
 // isOpaque reports whether lowering never reads the body of a function, which then need not be loaded.
 // The name of a method is "Type.Method".
-func isOpaque(path, name string) bool { return isProvided(path+"."+name) || isHostOnly(path) }
+func (r *Request) isOpaque(path, name string) bool {
+	return isProvided(path+"."+name) || r.needsHost(path, name)
+}
 
 // qualifiedName returns the name by which the tables know fn: "path.Func" or "path.Type.Method", without type
 // arguments. It is "" for literals and wrappers.

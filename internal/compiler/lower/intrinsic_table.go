@@ -100,6 +100,16 @@ func expansionTable() map[string]expansion {
 		diag + "write":      (*function).diagWrite,
 		diag + "fail":       (*function).diagFail,
 
+		// What package standin declares: reflect.go and format.go.
+		"errors.isTarget":             byType(0, isPointer, (*function).isErrorTarget),
+		"errors.assign":               byType(0, takesErrors, (*function).assignError),
+		"internal/reflectlite.length": byType(0, isSlice, (*function).sliceLength),
+		"internal/reflectlite.swap":   byType(0, isSlice, (*function).swapElements),
+		"fmt.putValue":                (*function).putValue,
+		"fmt.typeText":                byType(0, isAnyType, (*function).typeText),
+		"fmt.element":                 byType(0, isList, (*function).listElement),
+		"fmt.integerOf":               byType(0, isInteger, (*function).integerOf),
+
 		// The primitives of package devrt: intrinsic_devrt.go.
 		devrt + "context":        (*function).devrtContext,
 		devrt + "launchTag":      (*function).devrtLaunchTag,

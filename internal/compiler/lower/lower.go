@@ -73,7 +73,7 @@ func (r *Refused) List() []abi.Problem {
 
 // Lower translates a kernel or a device function, and all that it reaches.
 func Lower(r Request) (*Result, error) {
-	loader := r.Workspace.NewLoader(source.Config{Opaque: isOpaque, Runtime: devrt.Source()})
+	loader := r.Workspace.NewLoader(source.Config{Opaque: r.isOpaque, Runtime: devrt.Source()})
 	for {
 		prog, err := loader.Build()
 		if err != nil {

@@ -61,6 +61,9 @@ func (f *function) pointer(p ssa.Value) *ir.Value {
 
 // dereference lowers *p.
 func (f *function) dereference(instr *ssa.UnOp) value {
+	if f.loadsGuard(instr) {
+		return f.zero(instr.Type())
+	}
 	if text, ok := linknamedError(instr.X); ok {
 		f.panicText(text)
 		return f.zero(errorType)

@@ -36,6 +36,9 @@ type hostData struct {
 
 	bodies []*ssa.Function        // those that were lowered from their Go
 	unseen map[*ssa.Function]bool // those that are called other than by name
+
+	writtenThrough []types.Type // by the dispatches of reflect.go
+	takesLocks     bool
 }
 
 // frameLink is a link that the entry function has as a parameter.
@@ -94,7 +97,7 @@ func (l *lowerer) planReach(root *ssa.Function) *planner {
 	}
 	plan := l.plan
 	plan.Roots = slices.Clone(l.funcRoots)
-	found := uses.Find(uses.Code{Bodies: l.bodies, Unseen: l.unseen, Touched: &l.touched})
+	found := uses.Find(uses.Code{Written: l.writtenThrough, Bodies: l.bodies, Unseen: l.unseen, Touched: &l.touched})
 	p.Shaper = abi.Shaper{Plan: &plan, Use: found.Of, Meet: p.meet}
 
 	for _, link := range l.links {
@@ -109,6 +112,8 @@ func (l *lowerer) planReach(root *ssa.Function) *planner {
 		c.Record = p.addRecord(c)
 		plan.Funcs = append(plan.Funcs, c.Closure)
 	}
+
+	p.refuseHostLocks()
 
 	// What follows is not reached from the host's data, but the kernel may store it there.
 	p.Meet = func(abi.Type, string) {}

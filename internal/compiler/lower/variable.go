@@ -30,6 +30,9 @@ import (
 type packageVariables struct {
 	variables  []*variable // in the order of their first uses
 	variableOf map[*ssa.Global]*variable
+
+	lazyInits  []*lazyInit // see once.go
+	lazyInitOf map[*ssa.Global]*lazyInit
 }
 
 // variable is one of them.
@@ -75,6 +78,8 @@ func (l *lowerer) newVariable(g *ssa.Global) *variable {
 
 	l.applyVariableDirectives(v)
 	switch {
+	case l.Heap && describesCPU(g):
+		// It stays zero, which says that the processor has no special instructions.
 	case l.setOutsideGo(g):
 		v.refuse(l.variableAdvice(v.source), "is set by the Go runtime or the linker")
 	case held.size > initvars.MaxBytes:
@@ -139,6 +144,7 @@ func (l *lowerer) describeWrite(w *writers.Write) string {
 // initialiseVariables takes the second and the third step. Afterwards only the uses of refused variables are left as
 // [ir.OpVariable].
 func (l *lowerer) initialiseVariables(m *ir.Module) {
+	l.refuseUnguarded()
 	var usable []*variable
 	for _, v := range l.variables {
 		if v.Refusal == nil {
@@ -148,6 +154,7 @@ func (l *lowerer) initialiseVariables(m *ir.Module) {
 
 	machine := initvars.New()
 	l.runInitialisation(machine, usable)
+	l.runLazyInits(machine, usable)
 
 	// A variable that never changes may still point to memory that does, as a slice whose elements are written later.
 	// Other variables may point there too, so all such memory is marked before any variable is exported.

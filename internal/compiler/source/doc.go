@@ -70,6 +70,7 @@
 //	command.go      running the go command, and what it lists
 //	workspace.go    the packages of a program
 //	parse.go        choosing and parsing the files of a package
+//	standin.go      adding the stand-ins for parts of the standard library
 //	decl.go         declarations, and the names that they mention
 //	loader.go       which declarations are wanted, and how much of each
 //	nested.go       wanting a function literal or local type without the code around it
@@ -102,5 +103,5 @@
 //	span.go         the lines that a kernel is made from
 //	reach.go        what gives those lines their meaning
 //
-// Of Weft's packages, it may import only those of internal/abi.
+// Of Weft's packages, it may import only those of internal/abi, and standin.
 package source

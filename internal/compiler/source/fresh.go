@@ -94,7 +94,7 @@ func (p *pkg) wasReadDifferently() bool {
 	}
 	return slices.ContainsFunc(p.files, func(f *file) bool {
 		text, _ := os.ReadFile(f.path)
-		return !bytes.Equal(text, f.text)
+		return !f.isStandIn && !bytes.Equal(text, f.text)
 	})
 }
 
@@ -122,7 +122,7 @@ func (l *Loader) wantedFiles(p *pkg) (files []*file) {
 	}
 	isWanted := func(d *decl) bool { return l.wanted[d] > unwanted || l.nested[d] != nil }
 	for _, f := range p.files {
-		if slices.ContainsFunc(f.decls, isWanted) {
+		if !f.isStandIn && slices.ContainsFunc(f.decls, isWanted) { // a stand-in is a part of the compiler
 			files = append(files, f)
 		}
 	}

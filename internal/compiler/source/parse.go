@@ -43,6 +43,8 @@ type file struct {
 	imports map[string]*pkg // by the name that they have in this file
 	dotted  []*pkg          // those imported with a dot, whose members need no prefix
 	decls   []*decl
+
+	isStandIn bool // see standin.go
 }
 
 // parse reads the package, the first time that it is called. After an error, the package has no files.
@@ -58,6 +60,7 @@ func (p *pkg) parse() error {
 		for _, f := range p.files {
 			f.index()
 		}
+		p.err = p.addStandIns()
 	})
 	return p.err
 }
@@ -145,7 +148,10 @@ func (p *pkg) parseFile(name string) (*file, error) {
 			return nil, fmt.Errorf("%w: %w", ErrMissing, err)
 		}
 	}
+	return p.parseText(path, text)
+}
 
+func (p *pkg) parseText(path string, text []byte) (*file, error) {
 	// Directives are comments, and declaredAt needs the parser to resolve names, so neither may be skipped.
 	syntax, err := parser.ParseFile(p.workspace.fset, path, text, parser.ParseComments)
 	if err != nil {

@@ -15,6 +15,7 @@ import (
 type Code struct {
 	Bodies  []*ssa.Function        // those whose Go runs; any other may write through its arguments
 	Unseen  map[*ssa.Function]bool // those that a launch calls, or a func value or an interface
+	Written []types.Type           // links that interfaces hold, and that code without Go writes through
 	Touched *Touched
 }
 
@@ -59,6 +60,9 @@ func Find(code Code) *Uses {
 				}
 			}
 		}
+	}
+	for _, t := range code.Written {
+		f.markLoose(t, written)
 	}
 	for fn := range code.Unseen {
 		if f.hasBody[fn] {

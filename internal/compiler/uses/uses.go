@@ -35,6 +35,9 @@ type Touched struct {
 // Add notes that code selects a field of a struct type.
 func (t *Touched) Add(structType types.Type, field int) { t.fieldsOf(structType)[field] = true }
 
+// Has reports whether code selects that field.
+func (t *Touched) Has(structType types.Type, field int) bool { return t.fieldsOf(structType)[field] }
+
 func (t *Touched) fieldsOf(structType types.Type) []bool {
 	key := structType.Underlying().(*types.Struct)
 	fields, _ := t.structs.At(key).([]bool)

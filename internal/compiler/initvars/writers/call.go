@@ -30,6 +30,7 @@ var onlyReads = regexp.MustCompile(`^(` +
 	`log\.|\(\*log\.|` +
 	`\(\*testing\.|` +
 	`reflect\.DeepEqual$|` +
+	`\(\*regexp\.Regexp\)\.(All|Find|Match|Replace|Split)|` +
 	`github.com/weft-gpu/weft\.Upload$|` +
 	`\(\*github.com/weft-gpu/weft\.Buffer\[T\]\)\.CopyFrom$` +
 	`)`)
@@ -50,6 +51,10 @@ func (a *analysis) call(r reference, user ssa.CallInstruction) {
 		return
 	}
 	if onlyReads.MatchString(declared(callee).String()) {
+		return
+	}
+
+	if a.syncCall(r, user, callee) {
 		return
 	}
 
@@ -79,6 +84,23 @@ func (a *analysis) dynamicCall(r reference, user ssa.CallInstruction) {
 	if isUntrustedMethod || slices.Contains(call.Args, r.Value) {
 		a.escape(r, user)
 	}
+	if result := user.Value(); a.isGuard && result != nil {
+		a.follow(r, result)
+	}
+}
+
+// syncCall is call for the methods of package sync whose code would mislead. It reports whether callee is one.
+func (a *analysis) syncCall(r reference, user ssa.CallInstruction, callee *ssa.Function) bool {
+	if lazy := lazyArgument(user); lazy != nil && !r.behind && !r.held {
+		a.noteLazy(lazy, &Write{Pos: user.Pos(), Certain: true})
+		return true
+	}
+	// The stand-in drops what it is given, but the host's pool hands it out again.
+	isPooled := callee.String() == "(*sync.Pool).Put" && user.Common().Args[1] == r.Value
+	if isPooled {
+		a.escape(r, user)
+	}
+	return isPooled
 }
 
 // opaqueCall is call for a function whose body is not followed. An atomic operation is taken to write.
@@ -173,7 +195,7 @@ func (a *analysis) returns(r reference, user *ssa.Return) {
 	isRoot := fn == r.root
 	isDeclared := fn.Parent() == nil && fn.Syntax() != nil // and so neither a literal nor a wrapper
 	switch {
-	case isRoot && fn.Signature.Recv() == nil:
+	case isRoot && fn.Signature.Recv() == nil && !isLazyLiteral(fn):
 		a.returnToAllCallers(r, fn)
 	case !isRoot && isDeclared:
 		// It has the reference only from the callers above.

@@ -21,6 +21,7 @@
 //	writers.go  where the search starts, and what a write counts as
 //	flow.go     following a reference within a function
 //	call.go     following it into callees, and out to callers
+//	once.go     code that runs under a sync.Once
 //	timing.go   whether code runs only while the package is initialised
 //
 // Of Weft's packages, it may import only compiler/source.

@@ -10,7 +10,7 @@ import (
 // can run it. The list is of use only then. Seen holds the functions that this search has met.
 func (a *analysis) starters(fn *ssa.Function, seen map[*ssa.Function]bool) (found []*ssa.Function, only bool) {
 	isOwn := fn.Pkg == a.variable.Pkg
-	if _, isInit := a.prog.InitOrder(fn); isInit {
+	if _, isInit := a.prog.InitOrder(fn); isInit || isLazyLiteral(fn) {
 		return []*ssa.Function{fn}, isOwn
 	}
 	// A method may be called through an interface, and main is called by the runtime.
@@ -27,6 +27,10 @@ func (a *analysis) starters(fn *ssa.Function, seen map[*ssa.Function]bool) (foun
 		return nil, false // it may be a test, or be what a tool compiles
 	}
 	for _, m := range mentions {
+		if lazyArgument(m.user) == fn {
+			found = append(found, fn)
+			continue
+		}
 		if !onlyCalls(m.user, m.operand) || !runsInPlace(m.user.Parent()) {
 			return nil, false
 		}
@@ -42,7 +46,7 @@ func (a *analysis) starters(fn *ssa.Function, seen map[*ssa.Function]bool) (foun
 // runsInPlace reports whether fn runs only while the declaration that holds it does. A literal that is called where
 // it stands does. One that is stored or passed on may be called much later.
 func runsInPlace(fn *ssa.Function) bool {
-	if fn.Parent() == nil {
+	if fn.Parent() == nil || isLazyLiteral(fn) {
 		return true
 	}
 	// Go/ssa makes a function of the body of a loop over an iterator, and Go lets that run only during the loop.

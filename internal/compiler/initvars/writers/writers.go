@@ -17,6 +17,9 @@ type Findings struct {
 	AtInit []*ssa.Function // init functions and initial values of its own package
 	Later  *Write          // any other code that may write the variable itself
 	Behind *Write          // any other code that may write what it points to
+
+	Lazy      []*ssa.Function // those of its own package that run under a sync.Once, and do not count as other code
+	LazyWrite *Write          // by one of those
 }
 
 // Write is a place that writes, or that lets a reference go where it cannot be followed.
@@ -27,18 +30,27 @@ type Write struct {
 
 // Find analyses the whole program for g. Its error is [source.ErrNotLoaded] until all the code is there.
 func Find(prog *source.Program, g *ssa.Global) (Findings, error) {
-	a := &analysis{
+	a := newAnalysis(prog, g)
+	a.followMentions()
+	return a.Findings, a.err
+}
+
+func newAnalysis(prog *source.Program, g *ssa.Global) *analysis {
+	return &analysis{
 		prog:     prog,
 		variable: g,
 		seen:     map[reference]bool{},
 		callers:  map[activation][]callSite{},
 		returned: map[activation][]reference{},
 	}
-	for _, m := range a.mentionsOf(g.Object()) {
+}
+
+// followMentions follows the variable's address from each place that names it.
+func (a *analysis) followMentions() {
+	for _, m := range a.mentionsOf(a.variable.Object()) {
 		address := reference{Value: m.operand, late: !runsInPlace(m.user.Parent()), root: m.root, start: m.user.Pos()}
 		a.use(address, m.user)
 	}
-	return a.Findings, a.err
 }
 
 // analysis is the state of one call of Find.
@@ -46,6 +58,7 @@ type analysis struct {
 	Findings
 	prog     *source.Program
 	variable *ssa.Global
+	isGuard  bool               // it holds the func of a sync.OnceValue, and so also what that returns
 	seen     map[reference]bool // those that have been followed
 
 	// Each reference that a function returns goes to each call that has passed it one. Either may be found first.
@@ -77,7 +90,7 @@ func (a *analysis) mentionsOf(member types.Object) []mention {
 					}
 					for _, operand := range instr.Operands(nil) {
 						if objectOf(*operand) == member {
-							found = append(found, mention{user: instr, operand: *operand, root: root})
+							found = append(found, mention{user: instr, operand: *operand, root: rootOf(fn)})
 						}
 					}
 				}
@@ -138,9 +151,15 @@ func (a *analysis) escape(r reference, user ssa.Instruction) {
 // record enters a write through r in the findings.
 func (a *analysis) record(r reference, user ssa.Instruction, certain bool) {
 	starters, onlyAtInit := a.starters(r.root, map[*ssa.Function]bool{})
-	if onlyAtInit && !r.late {
+	isLazy := func(fn *ssa.Function) bool {
+		_, isInit := a.prog.InitOrder(fn)
+		return !isInit
+	}
+	if onlyAtInit && !r.late && (certain || !slices.ContainsFunc(starters, isLazy)) {
 		for _, fn := range starters {
-			if !slices.Contains(a.AtInit, fn) {
+			if isLazy(fn) {
+				a.noteLazy(fn, &Write{Pos: placeToShow(r, user), Certain: true})
+			} else if !slices.Contains(a.AtInit, fn) {
 				a.AtInit = append(a.AtInit, fn)
 			}
 		}

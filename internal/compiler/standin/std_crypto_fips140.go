@@ -1,0 +1,5 @@
+//go:build ignore
+
+package fips140
+
+func Enforced() bool { return false }
