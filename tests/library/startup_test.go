@@ -1,0 +1,153 @@
+package library_test
+
+import (
+	"crypto/aes"
+	"crypto/md5"
+	"crypto/sha256"
+	"crypto/sha512"
+	"encoding/hex"
+	"hash/crc32"
+	"math/big"
+	"regexp"
+	"strconv"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"golang.org/x/sys/cpu"
+
+	"github.com/weft-gpu/weft"
+	. "github.com/weft-gpu/weft/internal/testing/kerneltest"
+)
+
+var (
+	squaresOnce sync.Once
+	squares     []int
+
+	cubes = sync.OnceValue(func() []int { return Fill(8, func(i int) int { return i * i * i }) })
+
+	names struct {
+		sync.Once
+		all [2]string
+	}
+
+	scratch = sync.Pool{New: func() any { return new([4]int) }}
+)
+
+func fillSquares() { squares = Fill(8, func(i int) int { return i * i }) }
+
+func TestLazyTablesPoolsAndLocks(t *testing.T) {
+	sameText(t, 8, func(i int) string {
+		squaresOnce.Do(fillSquares)
+		names.Do(func() { names.all = [2]string{"even", "odd"} })
+		room := scratch.Get().(*[4]int)
+		defer scratch.Put(room)
+
+		var own struct {
+			sync.RWMutex
+			once sync.Once
+			n    int
+		}
+		own.RLock()
+		free := own.TryLock()
+		own.RUnlock()
+		for range 2 {
+			own.once.Do(func() { own.n++ })
+		}
+		room[0] = squares[i] + cubes()[i] + own.n
+		return names.all[i%2] + strconv.Itoa(room[0]) + strconv.FormatBool(free)
+	})
+}
+
+var (
+	spoiltTable = sync.OnceValue(func() []int { return []int{1} })
+
+	startedOnce sync.Once
+	started     time.Time
+)
+
+func TestWhatOnlyTheHostCanGuardIsRefused(t *testing.T) {
+	t.Parallel()
+	spoiltTable()[0] = 2
+	var mu sync.Mutex
+	out := make([]int, 1)
+	WantError(t, Host(t).Each(1, func(i int) { out[i] = spoiltTable()[0] }), "cannot compile")
+	WantError(t, Host(t).Each(1, func(i int) {
+		startedOnce.Do(func() { started = time.Now() })
+		out[i] = started.Nanosecond()
+	}), "cannot compile")
+	WantError(t, Host(t).Each(1, func(i int) {
+		mu.Lock()
+		defer mu.Unlock()
+		out[i]++
+	}), "mu is a sync.Mutex of the host's")
+}
+
+func TestCPUFeaturesAreAbsent(t *testing.T) {
+	t.Parallel()
+	has := []bool{true}
+	OK(t, Host(t).Each(1, func(i int) { has[i] = cpu.X86.HasSSE2 || cpu.ARM64.HasFP }))
+	Same(t, has[0], false)
+}
+
+var castagnoli = crc32.MakeTable(crc32.Castagnoli)
+
+func TestHashesAndCiphers(t *testing.T) {
+	data := []byte(strings.Repeat("the quick brown fox ", 10))
+	sameText(t, 6, func(i int) string {
+		message := data[:32*i]
+		a, b, c := sha256.Sum256(message), sha512.Sum512(message), md5.Sum(message)
+		block, err := aes.NewCipher(a[:16+4*i%20])
+		if err != nil {
+			return err.Error()
+		}
+		block.Encrypt(c[:], c[:])
+		sum := crc32.ChecksumIEEE(message) ^ crc32.Checksum(message, castagnoli)
+		return hex.EncodeToString(append(b[:], c[:]...)) + strconv.Itoa(int(sum))
+	})
+}
+
+func TestSum256StaysInRegisters(t *testing.T) {
+	t.Parallel()
+	NeedToolkit(t)
+	blocks, sums := make([][64]byte, 1), make([][32]byte, 1)
+	code := Code(t, func(i int) { sums[i] = sha256.Sum256(blocks[i][:]) }, weft.Arch("sm_90"))
+	Same(t, Must(code.Allocations())(t), "")
+	Same(t, Must(code.Resources())(t).LocalBytes, 0)
+}
+
+func TestCalendar(t *testing.T) {
+	start := time.Date(2024, time.February, 28, 23, 0, 0, 0, time.UTC)
+	sameText(t, 8, func(i int) string {
+		at := start.Add(time.Duration(i)*25*time.Hour).AddDate(i, 0, 0)
+		other := time.Unix(int64(i)<<28, 0).UTC().Truncate(time.Hour)
+		_, week := at.ISOWeek()
+		return at.Weekday().String() + strconv.Itoa(at.YearDay()+week+other.Year()) + at.Sub(other).String()
+	})
+}
+
+func TestLocalTimePanics(t *testing.T) {
+	t.Parallel()
+	hours := make([]int, 1)
+	WantError(t, Host(t).Each(1, func(i int) { hours[i] = time.Unix(int64(i), 0).Hour() }), "local time zone")
+}
+
+func TestBigNumbers(t *testing.T) {
+	modulus, _ := new(big.Int).SetString("340282366920938463463374607431768211297", 10)
+	sameText(t, 4, func(i int) string {
+		x := new(big.Int).Lsh(big.NewInt(int64(i)+3), 300)
+		x.Mul(x, x).Sub(x, big.NewInt(1))
+		return x.String() + " " + new(big.Int).Mod(x, modulus).Text(16)
+	})
+}
+
+var word = regexp.MustCompile(`^[a-z]+[0-9]*$`)
+
+func TestRegularExpressions(t *testing.T) {
+	address := regexp.MustCompile(`(?i)(\w+)@(\w+)\.com`)
+	lines := []string{"abc12", "write to Ann@example.COM today", "", "12abc"}
+	sameText(t, len(lines), func(i int) string {
+		return strconv.FormatBool(word.MatchString(lines[i])) + strings.Join(address.FindStringSubmatch(lines[i]), ",")
+	})
+}
