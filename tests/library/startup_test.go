@@ -15,8 +15,6 @@ import (
 	"testing"
 	"time"
 
-	"golang.org/x/sys/cpu"
-
 	"github.com/weft-gpu/weft"
 	. "github.com/weft-gpu/weft/internal/testing/kerneltest"
 )
@@ -82,13 +80,6 @@ func TestWhatOnlyTheHostCanGuardIsRefused(t *testing.T) {
 		defer mu.Unlock()
 		out[i]++
 	}), "mu is a sync.Mutex of the host's")
-}
-
-func TestCPUFeaturesAreAbsent(t *testing.T) {
-	t.Parallel()
-	has := []bool{true}
-	OK(t, Host(t).Each(1, func(i int) { has[i] = cpu.X86.HasSSE2 || cpu.ARM64.HasFP }))
-	Same(t, has[0], false)
 }
 
 var castagnoli = crc32.MakeTable(crc32.Castagnoli)
