@@ -100,7 +100,7 @@ func (f *Front) accept() error {
 	}
 	f.Facts = analysis.Facts(f.module, p.knownPointers())
 	f.describe(lowered)
-	f.Reach = analysis.Reach(f.module, p.knownPointers(), !f.job.Optimize)
+	f.Reach = analysis.Reach(f.module, p.knownPointers(), f.job.Options)
 	p.checkpoint("the front end")
 	p.reportTimes()
 	return nil

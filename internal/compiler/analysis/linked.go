@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/weft-gpu/weft/internal/abi"
 	"github.com/weft-gpu/weft/internal/abi/reach"
 	"github.com/weft-gpu/weft/internal/compiler/ir"
 )
@@ -19,13 +20,13 @@ func (all Pointers) MayWrite(kernel *ir.Func, param int) bool {
 }
 
 // Reach returns a kernel's plan with what the kernel does with each entry, or nil if it has no plan.
-// AsWritten is for code that is not optimised, which may still load what m has found no use for.
-func Reach(m *ir.Module, pointers Pointers, asWritten bool) *reach.Plan {
+func Reach(m *ir.Module, pointers Pointers, options abi.Options) *reach.Plan {
 	kernel, p := m.Entry.Kernel, pointers[m.Entry]
 	if kernel == nil || kernel.Reach == nil {
 		return nil
 	}
 	used := usedParams(m.Entry)
+	asWritten := !options.Optimize // such code may still load what m has found no use for
 	for i, param := range kernel.Params {
 		entry := kernel.Entry(i)
 		if entry == nil {
@@ -39,7 +40,7 @@ func Reach(m *ir.Module, pointers Pointers, asWritten bool) *reach.Plan {
 		entry.Follows = p.linksRead.Has(direct) || isDynamic || asWritten
 		entry.Written = pointers.MayWrite(m.Entry, i)
 		entry.WritesDeep = p.written.Has(deep)
-		if entry.Kind == reach.Slice {
+		if entry.Kind == reach.Slice && options.BoundsChecks { // only the check of s[:n] reads the capacity
 			entry.Resliced = entry.Resliced && used[entry.Offset+2*reach.WordSize]
 		}
 	}
