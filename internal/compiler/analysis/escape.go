@@ -2,6 +2,7 @@ package analysis
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"sync"
 
@@ -38,9 +39,10 @@ func (p *pointsTo) leaked() []*ir.Value {
 	return leaks
 }
 
-// Escapes returns a problem for each variable for which one slot in a frame is not enough.
+// Escapes returns a problem for each variable for which one slot in a frame is not enough, and for each
+// pointer into a global that meets the host's data.
 func Escapes(m *ir.Module, pointers Pointers) []ir.Problem {
-	refusals := map[*ir.Value]*ir.Refusal{}
+	refusals := maps.Clone(pointers[m.Entry].mixed)
 	for _, p := range pointers {
 		p.findEscapes(func(alloca *ir.Value, reason, advice string) {
 			refusals[alloca] = &ir.Refusal{Reason: alloca.Slot().What + " " + reason, Advice: advice}

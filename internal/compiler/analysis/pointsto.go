@@ -39,10 +39,15 @@ type pointsTo struct {
 	linksRead    objects // those from which a pointer may be read
 	linksWritten objects // those to which one may be written
 
+	compared map[int]*objects // by object: what the pointers may point into that are compared with one into it
+
 	// These are for a kernel's entry. Any two pointers to the host's linked data may lead to the same object, so
 	// what is stored through one may be loaded through every other.
 	linked    objects // the objects that are such data
 	published objects // what the pointers that are stored there may point into
+
+	copied objects                   // all that its plan brings from the host, plain data too
+	mixed  map[*ir.Value]*ir.Refusal // the instructions that compare pointers into that and into globals
 
 	changed bool // the current step has added to one of the sets
 }
@@ -66,7 +71,9 @@ func NewPointers(m *ir.Module) Pointers {
 }
 
 func newPointsTo(f *ir.Func) *pointsTo {
-	p := &pointsTo{f: f, targets: map[*ir.Value]*objects{}}
+	p := &pointsTo{
+		f: f, targets: map[*ir.Value]*objects{}, compared: map[int]*objects{}, mixed: map[*ir.Value]*ir.Refusal{},
+	}
 	newObject := func() int {
 		p.contents = append(p.contents, new(objects))
 		return len(p.contents) - 1
@@ -84,6 +91,10 @@ func newPointsTo(f *ir.Func) *pointsTo {
 		if isLinked {
 			p.linked.Insert(direct)
 			p.linked.Insert(deep)
+		}
+		if f.Kernel != nil && f.Kernel.Entry(i) != nil {
+			p.copied.Insert(direct)
+			p.copied.Insert(deep)
 		}
 	}
 
@@ -198,6 +209,9 @@ func (p *pointsTo) step(all Pointers) bool {
 }
 
 func (p *pointsTo) apply(v *ir.Value, all Pointers) {
+	if v.Op.IsEquality() && v.Args[0].Type == ir.Ptr {
+		p.compare(v, p.of(v.Args[0]), p.of(v.Args[1]))
+	}
 	switch v.Op {
 	case ir.OpPhi, ir.OpSelect, ir.OpOffset, ir.OpResult:
 		if v.Type == ir.Ptr {
@@ -297,6 +311,11 @@ func (p *pointsTo) applyCall(call *ir.Value, callee *pointsTo) {
 	p.add(&p.linksRead, translate(&callee.linksRead))
 	p.add(&p.linksWritten, translate(&callee.linksWritten))
 	p.add(p.of(call), translate(callee.reach(&callee.returned, isOurs)))
+	for o, others := range callee.compared {
+		if isOurs(o) {
+			p.compare(call, actual[o], translate(others))
+		}
+	}
 	for i := range call.Args {
 		for _, o := range [...]int{directObject(i), deepObject(i)} {
 			var stored objects
