@@ -95,13 +95,17 @@ func (f *Front) accept() error {
 	p.options.Optimize = true
 	p.hoists = f.job.Optimize && !f.job.ReadsInPlace // code as written must have the same parameters
 	p.run(measuring, settling, accepting)
+	if len(lowered.NextLive) > 0 && p.pointers.MixesGlobals(f.module) {
+		f.job.Live = lowered.Live.With(lowered.NextLive)
+		return f.accept()
+	}
 	if len(p.problems) > 0 {
 		return &lower.Refused{Problems: p.problems, Root: lowered.Root}
 	}
 	f.Facts = analysis.Facts(f.module, p.knownPointers())
 	f.describe(lowered)
 	f.Loop = analysis.LoopShape(f.module.Entry, f.job.Loop)
-	f.Reach = analysis.Reach(f.module, p.knownPointers(), !f.job.Optimize)
+	f.Reach = analysis.Reach(f.module, p.knownPointers(), f.job.Options)
 	p.checkpoint("the front end")
 	p.reportTimes()
 	return nil

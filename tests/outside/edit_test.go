@@ -73,7 +73,7 @@ func kernel[T interface{ get() int32 }](_ gpu.Thread, x []int32) { x[0] = (*new(
 
 func Kernel() any { return kernel[one] }
 `
-	written = "is written at"
+	written = "error <nil>" // and the code lacks ONE, since it takes the variable from the launch
 )
 
 func inFile(text string) map[string]string   { return map[string]string{"a.go": text} }

@@ -1,6 +1,6 @@
-// Package reach describes the Go data that a kernel reaches beyond its plain arguments: what closures capture, and
-// whatever pointers, slices, strings, interfaces and funcs lead to from there. The compiler makes a [Plan], and a
-// launch follows it.
+// Package reach describes the Go data that a kernel reaches beyond its plain arguments: what closures capture, the
+// package variables that are no constants, and whatever pointers, slices, strings, interfaces and funcs lead to from
+// there. The compiler makes a [Plan], and a launch follows it.
 //
 // # Data on a device
 //

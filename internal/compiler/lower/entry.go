@@ -66,7 +66,8 @@ func (l *lowerer) newEntry(root *ssa.Function, size int64) *entryBuilder {
 	l.plan.Self = l.plan.Grow(abi.WordSize)
 	l.unseen[root] = true
 	start := ir.At(entry.Blocks[0], &ir.Loc{Origin: &origin, Pos: origin.Pos})
-	return &entryBuilder{function: &function{lowerer: l, Builder: start}}
+	l.entry = &entryBuilder{function: &function{lowerer: l, Builder: start}}
+	return l.entry
 }
 
 // self returns what calls the kernel or the body, with what that has captured.
