@@ -11,6 +11,7 @@
 //	locate.go      which of those is which variable of the source
 //	dictionary.go  what a func value that is made in generic code knows of its type arguments
 //	variable.go    where the package variables are
+//	twin.go        whether another file has them in the same places
 //	release.go     checking that an untested release of Go lays out closures as expected
 //	machine.go     finding the addresses that machine code names
 //	image.go       where the program's code, types and constants are in memory

@@ -4,11 +4,11 @@ package executable
 // "go run" and "go test" leave that out. It can then be read from a twin: the same program, linked again.
 
 import (
-	"bytes"
 	"debug/elf"
 	"errors"
 	"fmt"
 	"reflect"
+	"slices"
 	"strings"
 	"unsafe"
 )
@@ -47,60 +47,45 @@ func SymbolOf(path, name string) string {
 var ErrStripped = errors.New("the executable has no symbols")
 
 // OwnSymbols reads the symbols of the executable.
-func OwnSymbols() (Symbols, error) {
-	own, err := elf.Open(Path())
-	if err != nil {
-		return nil, fmt.Errorf("reading the executable: %w", err)
-	}
-	defer own.Close()
-	return symbolsIn(own)
-}
+func OwnSymbols() (Symbols, error) { return symbolsOf(Path(), Path()) }
 
 // TwinSymbols reads the symbols of another file, if that has its variables where the executable has.
-func TwinSymbols(path string) (Symbols, error) {
-	own, err := elf.Open(Path())
+func TwinSymbols(path string) (Symbols, error) { return symbolsOf(Path(), path) }
+
+// symbolsOf returns the variables of one file, by the table in another or the same.
+func symbolsOf(ownPath, twinPath string) (Symbols, error) {
+	own, err := elf.Open(ownPath)
 	if err != nil {
 		return nil, fmt.Errorf("reading the executable: %w", err)
 	}
 	defer own.Close()
-	twin, err := elf.Open(path)
+	twin, err := elf.Open(twinPath)
 	if err != nil {
 		return nil, err
 	}
 	defer twin.Close()
 
-	if !areTwins(own, twin) {
-		return nil, errors.New("its source no longer gives the same machine code")
-	}
-	return symbolsIn(twin)
-}
-
-// areTwins reports whether two files have the same machine code, and their variables in the same places.
-// The code holds the address of each variable that it uses, so none of those can have moved.
-func areTwins(a, b *elf.File) bool {
-	for _, name := range []string{".text", ".noptrdata", ".data", ".bss", ".noptrbss"} {
-		ofA, ofB := a.Section(name), b.Section(name)
-		if ofA == nil || ofB == nil || ofA.Addr != ofB.Addr || ofA.Size != ofB.Size {
-			return false
-		}
-	}
-	codeOfA, errOfA := a.Section(".text").Data()
-	codeOfB, errOfB := b.Section(".text").Data()
-	return errOfA == nil && errOfB == nil && bytes.Equal(codeOfA, codeOfB)
-}
-
-func symbolsIn(file *elf.File) (Symbols, error) {
-	all, err := file.Symbols()
+	table, err := twin.Symbols()
 	if err != nil && !errors.Is(err, elf.ErrNoSymbols) {
 		return nil, fmt.Errorf("reading the executable's symbols: %w", err)
 	}
+	code := span{addressOf(table, "runtime.text"), addressOf(table, "runtime.etext")}
+	if code.start == 0 || code.end < code.start {
+		return nil, ErrStripped
+	}
+	if twinPath != ownPath && !areTwins(own, twin, code) {
+		return nil, errors.New("its source no longer gives the same machine code")
+	}
 
 	found := Symbols{}
-	for _, s := range all {
-		isWritable := int(s.Section) < len(file.Sections) && file.Sections[s.Section].Flags&elf.SHF_WRITE != 0
+	for _, s := range table {
 		isGenerated := strings.Contains(s.Name, ":") || strings.Contains(s.Name, "..") // as in main..inittask
-		if elf.ST_TYPE(s.Info) == elf.STT_OBJECT && isWritable && !isGenerated {
-			found[s.Name] = Symbol{Offset: int64(s.Value), Size: int64(s.Size)}
+		if isGenerated || int(s.Section) >= len(twin.Sections) {
+			continue
+		}
+		if section := twin.Sections[s.Section]; slices.Contains(variableSections, section.Name) {
+			address := own.Section(section.Name).Addr + s.Value - section.Addr
+			found[s.Name] = Symbol{Offset: int64(address), Size: int64(s.Size)}
 		}
 	}
 
@@ -112,4 +97,13 @@ func symbolsIn(file *elf.File) (Symbols, error) {
 		found[name] = Symbol{Offset: s.Offset - origin.Offset, Size: s.Size}
 	}
 	return found, nil
+}
+
+// addressOf returns 0 for a name that the table lacks.
+func addressOf(table []elf.Symbol, name string) uintptr {
+	i := slices.IndexFunc(table, func(s elf.Symbol) bool { return s.Name == name })
+	if i < 0 {
+		return 0
+	}
+	return uintptr(table[i].Value)
 }
