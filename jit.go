@@ -63,6 +63,14 @@ func (jit) Recall(memo abi.Memo, key string, funcs []executable.Func) (abi.Basis
 	return source.Recall(memo, key, funcs)
 }
 
+func (jit) LinkAgain(fn executable.Func, file string) error {
+	workspace, err := source.Running(fn)
+	if err != nil {
+		return err
+	}
+	return workspace.LinkAgain(file)
+}
+
 // sourceBinding tells the compiler how to find, in the source, the function or the type that an argument holds.
 func sourceBinding(subject *abi.Subject, b abi.Fixed) lower.Binding {
 	bound := lower.Binding{Offset: b.Offset, Data: b.Data}

@@ -22,6 +22,10 @@ func (jit) Analyse(host.Job) (abi.Front, error) {
 
 func (jit) Recall(abi.Memo, string, []executable.Func) (abi.Basis, bool) { return abi.Basis{}, false }
 
+func (jit) LinkAgain(executable.Func, string) error {
+	return fmt.Errorf("%w: the program is built with weft_nojit", abi.ErrNoSource)
+}
+
 func (jit) Explain(_ string, err error) error { return err }
 
 func (jit) ParamNames(reflect.Value) []string { return nil }

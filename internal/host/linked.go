@@ -81,7 +81,11 @@ func (l *launchState) pack(in *instance, d *Device) (_ *instance, err error) {
 			l.outside.addCapturedBuffers()
 		}
 		mayBeSkipped := isNative && !l.outside.isQueued && !l.outside.hasResidents()
-		if err := l.walk(in, given, false, mayBeSkipped && in.isTooLargeToCheck.Load()); err != nil {
+		addresses, err := in.variables.addressesFor(d, l.outside.isQueued)
+		if err != nil {
+			return nil, err
+		}
+		if err := l.walk(in, given, addresses, false, mayBeSkipped && in.isTooLargeToCheck.Load()); err != nil {
 			return nil, err
 		}
 		if !p.IsComplete() {
@@ -108,7 +112,7 @@ func (l *launchState) pack(in *instance, d *Device) (_ *instance, err error) {
 }
 
 // walk starts the packer anew, on a frame of which the launch has filled that many bytes.
-func (l *launchState) walk(in *instance, given int, native, onlySteps bool) error {
+func (l *launchState) walk(in *instance, given int, addresses []unsafe.Pointer, native, onlySteps bool) error {
 	a, p, table := &l.args, &l.packer, unknownData
 	if in.table != nil {
 		table = in.table
@@ -124,7 +128,7 @@ func (l *launchState) walk(in *instance, given int, native, onlySteps bool) erro
 	p.End()
 	p.Begin(pack.Job{
 		Table: table, Frame: a.frame, Outside: &l.outside, Signature: a.self.Type(),
-		Native: native, Recorded: l.outside.isRecorded,
+		Addresses: addresses, Native: native, Recorded: l.outside.isRecorded,
 	})
 	if err := p.Follow(&in.info.Facts); err != nil || onlySteps {
 		return err
@@ -236,7 +240,7 @@ func (l *launchState) snapshot(in *instance) error {
 	if in.table != nil {
 		given = int(in.table.Self)
 	}
-	if err := l.walk(in, given, true, false); err != nil {
+	if err := l.walk(in, given, nil, true, false); err != nil {
 		return err
 	}
 	if err := p.Place(); err != nil {

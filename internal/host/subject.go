@@ -136,7 +136,8 @@ func (a *arguments) mayHaveLinks() bool {
 
 // data is the part of an instance that concerns linked data.
 type data struct {
-	table *pack.Table // nil if it reaches none
+	table     *pack.Table // nil if it reaches none
+	variables variables
 
 	successor atomic.Pointer[instance] // the one that has been made last for longer lists
 	inPlace   atomic.Pointer[instance] // the one that reads in place, if that has been needed
@@ -148,6 +149,7 @@ type data struct {
 func (in *instance) makeTable() {
 	if in.info.Reach != nil {
 		in.table = pack.NewTable(in.info.Reach, in.numberOf)
+		in.variables = in.newVariables(in.info.Reach)
 	}
 }
 

@@ -111,10 +111,10 @@ var table [2]int
 func Test`+unseen+`(t *testing.T) {
 	table[0]++ // to learn when this runs, Weft reads the main package
 	_, err := weft.Inspect(func(_ gpu.Thread, i *int) { *i = table[*i] })
-	t.Log(err)
+	t.Log("refusal:", err)
 }
 `)
-	m.want("main.table is written at", "go", "test", "-v", "-coverpkg=./lib")
+	m.want("refusal: <nil>", "go", "test", "-v", "-coverpkg=./lib")
 }
 
 func TestMissingSource(t *testing.T) {

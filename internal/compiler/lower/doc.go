@@ -65,6 +65,7 @@
 //	defer.go, panic.go               defer and panic
 //	print.go, encode.go, describe.go printing, which leaves values for the host to format
 //	variable.go                      package variables, and running the code that initialises them
+//	live.go                          those that a launch takes from the host instead
 //
 // The files for functions whose Go body is not what a GPU runs:
 //

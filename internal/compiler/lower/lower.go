@@ -29,6 +29,9 @@ type Request struct {
 	Types []TypeFinder
 	Funcs []Found
 
+	// Live has package variables that the kernel takes from the host. Lowering adds those that cannot be constants.
+	Live Live
+
 	abi.Options
 	Links     []abi.Input // inputs of the link, besides those that declarations name
 	Variables bool        // keep a copy of each variable in memory, for debuggers
@@ -52,6 +55,11 @@ type Result struct {
 	Root    *ssa.Function          // the function that was asked for
 	Funcs   []*ssa.Function        // all that were lowered from their source
 	Origins []*ir.Origin           // one for each of Funcs
+
+	// Live has the package variables that the kernel takes from the host. NextLive has those to add if the passes
+	// find that pointers into the others meet the host's data.
+	Live     Live
+	NextLive []string
 }
 
 // Refused is the error for code that a GPU cannot run.
@@ -80,6 +88,10 @@ func Lower(r Request) (*Result, error) {
 			return nil, err
 		}
 		result, err := newLowerer(r, prog).run()
+		for more := liveError(nil); !loader.Grew() && errors.As(err, &more); {
+			r.Live = r.Live.With(more)
+			result, err = newLowerer(r, prog).run()
+		}
 
 		// To save time, the loader type-checks only the declarations that have been asked for. If this attempt has
 		// asked for more, then its outcome means nothing, even if that is an error.
@@ -173,7 +185,11 @@ func (l *lowerer) run() (*Result, error) {
 
 	l.unalignBarriers(module)
 	l.initialiseVariables(module)
+	l.passLiveVariables(module)
 	problems := l.refusals(module)
+	if more := l.refusedButMayBeLive(module); len(more) > 0 {
+		return nil, liveError(more)
+	}
 	if len(problems) > 0 {
 		planned.explain(module)
 	}
@@ -182,6 +198,7 @@ func (l *lowerer) run() (*Result, error) {
 	}
 
 	result := &Result{Module: module, Types: l.described, Program: l.prog, Root: root, Funcs: l.lowered}
+	result.Live, result.NextLive = l.Live, l.likeliestToMeetHost(module)
 	for _, fn := range l.lowered {
 		result.Origins = append(result.Origins, l.origin(fn))
 	}

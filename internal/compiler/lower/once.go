@@ -94,12 +94,16 @@ func (f *function) loadsGuard(load *ssa.UnOp) bool {
 	return ok && call.Call.Value == load && f.lazyInitAt(&call.Call) != nil
 }
 
+// isBuiltLazily reports whether one lazy function writes v, and the kernel passes its guard.
+func (l *lowerer) isBuiltLazily(v *variable) bool {
+	return len(v.Lazy) == 1 && slices.ContainsFunc(l.lazyInits, func(once *lazyInit) bool { return once.lazy == v.Lazy[0] })
+}
+
 // refuseUnguarded refuses the variables that a lazy function writes, unless the kernel passes its guard. Otherwise it
 // would matter whether the host has. With two such functions it would matter which was first.
 func (l *lowerer) refuseUnguarded() {
 	for _, v := range l.variables {
-		isRun := func(once *lazyInit) bool { return once.lazy == v.Lazy[0] }
-		if len(v.Lazy) > 1 || len(v.Lazy) == 1 && !slices.ContainsFunc(l.lazyInits, isRun) {
+		if len(v.Lazy) > 0 && !l.isBuiltLazily(v) {
 			v.refuse(l.variableAdvice(v.source), "%s, so a kernel could see a stale value", l.describeWrite(v.LazyWrite))
 		}
 	}

@@ -27,7 +27,8 @@ type Found struct {
 
 // hostData holds what is known of the host's data.
 type hostData struct {
-	plan         reach.Plan // as far as the entry function decides it
+	entry        *entryBuilder // nil for a device function
+	plan         reach.Plan    // as far as the entry function decides it
 	links        []frameLink
 	funcRoots    []reach.Entry // the closures that a launch puts in the frame
 	hostClosures []*hostClosure
@@ -97,7 +98,9 @@ func (l *lowerer) planReach(root *ssa.Function) *planner {
 	}
 	plan := l.plan
 	plan.Roots = slices.Clone(l.funcRoots)
-	found := uses.Find(uses.Code{Written: l.writtenThrough, Bodies: l.bodies, Unseen: l.unseen, Touched: &l.touched})
+	found := uses.Find(uses.Code{
+		Bodies: l.bodies, Unseen: l.unseen, Written: l.writtenThrough, Touched: &l.touched, IsLive: l.isLive,
+	})
 	p.Shaper = abi.Shaper{Plan: &plan, Use: found.Of, Meet: p.meet}
 
 	for _, link := range l.links {

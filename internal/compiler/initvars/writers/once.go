@@ -1,6 +1,7 @@
 package writers
 
 import (
+	"errors"
 	"go/types"
 	"slices"
 	"strings"
@@ -35,7 +36,7 @@ func Guarded(prog *source.Program, g *ssa.Global) (lazy *ssa.Function, behind *W
 }
 
 func (a *analysis) guarded(mentions []mention) *ssa.Function {
-	var found []*ssa.Function
+	found := a.initialLazy()
 	for _, m := range mentions {
 		lazy, ok := a.lazyAt(m)
 		if !ok {
@@ -49,6 +50,24 @@ func (a *analysis) guarded(mentions []mention) *ssa.Function {
 	return found[0]
 }
 
+// initialLazy returns the function that the variable's initial value gives to sync.OnceFunc or its kin, if any.
+func (a *analysis) initialLazy() []*ssa.Function {
+	if _, isFunc := a.variable.Type().(*types.Pointer).Elem().Underlying().(*types.Signature); !isFunc {
+		return nil
+	}
+	initial, err := a.prog.Initialiser(a.variable)
+	if a.err = errors.Join(a.err, err); initial == nil {
+		return nil
+	}
+	for _, instr := range initial.Blocks[0].Instrs {
+		if store, ok := instr.(*ssa.Store); ok && store.Addr == a.variable {
+			made, _ := store.Val.(ssa.Instruction)
+			return []*ssa.Function{lazyArgument(made)}
+		}
+	}
+	return nil
+}
+
 // lazyAt returns the functions that a mention of a would-be guard gives to package sync. It reports false if a guard
 // may not be used in that way.
 func (a *analysis) lazyAt(m mention) (lazy []*ssa.Function, ok bool) {
@@ -57,14 +76,6 @@ func (a *analysis) lazyAt(m mention) (lazy []*ssa.Function, ok bool) {
 	case *ssa.UnOp:
 		_, isFunc := user.Type().Underlying().(*types.Signature)
 		return nil, isFunc
-	case *ssa.Store:
-		// Only its initial value is sure to be there before every call.
-		initial, _ := a.prog.Initialiser(a.variable)
-		made, isCall := user.Val.(*ssa.Call)
-		if !isCall || user.Parent() != initial {
-			return nil, false
-		}
-		users[0] = made
 	case *ssa.FieldAddr:
 		if !isOnce(user.Type()) {
 			return nil, true
