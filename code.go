@@ -29,6 +29,11 @@ func (c *Code) Checks() (string, error) {
 	return c.text(func(u abi.Unit) (string, error) { return u.Checks(), nil })
 }
 
+// Unsupported lists the places that [PanicIfUnsupported] has turned into panics, by file and line.
+func (c *Code) Unsupported() (string, error) {
+	return c.text(func(u abi.Unit) (string, error) { return u.Unsupported(), nil })
+}
+
 // LLVM returns the NVVM IR that Weft hands to NVIDIA's compiler.
 func (c *Code) LLVM() (string, error) {
 	return c.text(func(u abi.Unit) (string, error) { return u.LLVM(), nil })

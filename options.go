@@ -33,6 +33,10 @@ func MaxRegisters(n int) Option { return settings.MaxRegisters.With(n) }
 // The default is 8 KiB. A kernel that recurses makes the GPU set that much aside for every thread that it can hold.
 func StackSize(bytes int) Option { return settings.StackSize.With(bytes) }
 
+// PanicIfUnsupported accepts code that a GPU cannot run, such as a call of the operating system or a go statement.
+// A thread that reaches it panics. [Code.Unsupported] lists those places. By default they are refused.
+func PanicIfUnsupported(on bool) Option { return settings.PanicIfUnsupported.With(on) }
+
 // For gives example arguments, which pick the variant that [Inspect] shows. A kernel with a func or
 // interface parameter needs them.
 func For(example ...any) Option { return settings.For.With(example) }

@@ -180,6 +180,8 @@ func stageText(unit abi.Unit, stage string) (string, error) {
 		return unit.Types()
 	case "checks":
 		return cmp.Or(unit.Checks(), "no checks remain\n"), nil
+	case "unsupported":
+		return cmp.Or(unit.Unsupported(), "a GPU can run all of it\n"), nil
 	case "llvm":
 		return unit.LLVM(), nil
 	case "ptx":

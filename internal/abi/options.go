@@ -18,6 +18,8 @@ type Options struct {
 	MaxRegisters int // of a thread; 0 if not set
 	StackSize    int // bytes that recursion may take
 
+	PanicIfUnsupported bool `json:",omitzero"` // what a GPU cannot run is a panic, and not a refusal
+
 	Diagnostics Diagnostics
 	Tuning      Tuning `json:",omitzero"` // zero unless the kernel is of Weft's own library
 

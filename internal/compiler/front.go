@@ -28,6 +28,7 @@ type Front struct {
 	switches switches
 	module   *ir.Module // which is never changed: each variant works on a copy
 	types    map[int64]*record.Type
+	excused  []ir.Problem   // see [lower.Result.Excused]
 	loader   *source.Loader // which knows what has been read of the source
 }
 
@@ -79,6 +80,7 @@ func (f *Front) lower() (*lower.Result, *pipeline, error) {
 	}
 	f.module = lowered.Module
 	f.types = lowered.Types
+	f.excused = lowered.Excused
 
 	p := newPipeline(f.module, f.job.Options, f.switches)
 	p.dump(lowering, "No pass has run yet.")

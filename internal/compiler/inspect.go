@@ -163,6 +163,15 @@ func (u *Unit) disassemble(options ...string) (string, error) {
 	return kit.Disassemble(linked.Image, options...)
 }
 
+// Unsupported lists what a GPU cannot run and has become a panic, by line.
+func (u *Unit) Unsupported() string {
+	var out strings.Builder
+	for _, p := range u.front.excused {
+		fmt.Fprintf(&out, "%s:%d: %s\n", p.Pos.Filename, p.Pos.Line, p.Reason)
+	}
+	return out.String()
+}
+
 // Checks lists the run-time checks that remain, by line.
 func (u *Unit) Checks() string {
 	var out strings.Builder

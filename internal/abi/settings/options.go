@@ -123,6 +123,12 @@ var CheckLoops = declare(Declaration[bool]{
 	set:       func(s *Settings, on bool) { s.CheckLoops = on },
 })
 
+// PanicIfUnsupported says whether what a GPU cannot run is a panic, and not a refusal.
+var PanicIfUnsupported = declare(Declaration[bool]{
+	name: "PanicIfUnsupported",
+	set:  func(s *Settings, on bool) { s.PanicIfUnsupported = on },
+})
+
 // For adds one list of example arguments.
 var For = declare(Declaration[[]any]{
 	name: "For",

@@ -44,6 +44,7 @@
 //	order.go                 the order of the checks in a statement
 //	check.go                 run-time checks
 //	refuse.go, doomed.go     refusals, and why those on the way to a panic do not count
+//	unsupported.go           the option that turns all of them into panics
 //	advice.go                what to write in place of a library's function, or of a package variable
 //	unroll.go                the //weft:unroll above a loop
 //	debug.go                 keeping variables where a debugger finds them

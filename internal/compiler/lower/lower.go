@@ -55,6 +55,7 @@ type Result struct {
 	Root    *ssa.Function          // the function that was asked for
 	Funcs   []*ssa.Function        // all that were lowered from their source
 	Origins []*ir.Origin           // one for each of Funcs
+	Excused []ir.Problem           // what the option PanicIfUnsupported has turned into panics
 
 	// Live has the package variables that the kernel takes from the host. NextLive has those to add if the passes
 	// find that pointers into the others meet the host's data.
@@ -190,6 +191,11 @@ func (l *lowerer) run() (*Result, error) {
 	if more := l.refusedButMayBeLive(module); len(more) > 0 {
 		return nil, liveError(more)
 	}
+	var excused []ir.Problem
+	if l.excusesProblems() {
+		excused, problems = problems, nil
+		panicAtRefusals(module)
+	}
 	if len(problems) > 0 {
 		planned.explain(module)
 	}
@@ -198,6 +204,7 @@ func (l *lowerer) run() (*Result, error) {
 	}
 
 	result := &Result{Module: module, Types: l.described, Program: l.prog, Root: root, Funcs: l.lowered}
+	result.Excused = excused
 	result.Live, result.NextLive = l.Live, l.likeliestToMeetHost(module)
 	for _, fn := range l.lowered {
 		result.Origins = append(result.Origins, l.origin(fn))

@@ -178,6 +178,9 @@ func (p *planner) meet(described abi.Type, path string) {
 	case *types.Signature:
 		p.addFoundFuncs(u, gotypes.TypeText(t), path)
 	default:
+		if _, isChannel := u.(*types.Chan); isChannel && p.excusesProblems() {
+			return // whatever uses it panics
+		}
 		p.addProblem(p.root, "a kernel can carry it in a field that it never touches", "%s is %s", path, whyNoForm(t))
 	}
 }
