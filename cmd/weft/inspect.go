@@ -33,7 +33,8 @@ type inspection struct {
 func inspect(args []string) error {
 	var ins inspection
 	flags := flag.NewFlagSet("weft inspect", flag.ExitOnError)
-	flags.StringVar(&ins.stage, "show", "types", "the `stage`: types, checks, llvm, ptx, sass, graph or resources")
+	flags.StringVar(&ins.stage, "show", "types",
+		"the `stage`: types, checks, unsupported, llvm, ptx, sass, graph or resources")
 	flags.StringVar(&ins.arch, "arch", settings.DefaultArch, "the GPU to compile for")
 	flags.BoolVar(&ins.debug, "debug", false, "compile as with Debug(true)")
 	tags := flags.String("tags", "", "build tags, with commas")
