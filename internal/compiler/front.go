@@ -24,6 +24,9 @@ type Front struct {
 	Spans    []source.Span   // of the user's source that it is made from
 	Program  *source.Program // that source; nil but for tools, so that a running program does not hold on to it
 
+	// LiveVariables are the package variables of Program that a launch passes.
+	LiveVariables []*ssa.Global
+
 	job      lower.Request
 	switches switches
 	module   *ir.Module // which is never changed: each variant works on a copy
@@ -96,7 +99,7 @@ func (f *Front) accept() error {
 	p.hoists = f.job.Optimize && !f.job.ReadsInPlace // code as written must have the same parameters
 	p.run(measuring, settling, accepting)
 	if len(lowered.NextLive) > 0 && p.pointers.MixesGlobals(f.module) {
-		f.job.Live = lowered.Live.With(lowered.NextLive)
+		f.job.Live = f.job.Live.With(lowered.NextLive)
 		return f.accept()
 	}
 	if len(p.problems) > 0 {
@@ -139,7 +142,7 @@ func (f *Front) describe(lowered *lower.Result) {
 	f.Spans = lowered.Program.Spans(lowered.Funcs)
 	f.loader = lowered.Program.Loader()
 	if lowered.Program.IsOfTool() {
-		f.Program = lowered.Program
+		f.Program, f.LiveVariables = lowered.Program, lowered.Live
 	}
 	f.Files = f.linkedFiles()
 	if kernel := f.module.Entry.Kernel; kernel != nil {

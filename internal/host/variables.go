@@ -13,6 +13,7 @@ import (
 	"github.com/weft-gpu/weft/internal/abi/reach"
 	"github.com/weft-gpu/weft/internal/host/pack"
 	"github.com/weft-gpu/weft/internal/store/cache"
+	"github.com/weft-gpu/weft/internal/store/shipped"
 )
 
 // This file finds the addresses of the package variables that a plan names.
@@ -29,7 +30,7 @@ func (in *instance) newVariables(plan *reach.Plan) variables {
 	if len(plan.Variables) == 0 {
 		return variables{}
 	}
-	found := variables{addresses: sync.OnceValues(func() ([]unsafe.Pointer, error) { return in.locate(plan.Variables) })}
+	found := variables{addresses: sync.OnceValues(func() ([]unsafe.Pointer, error) { return in.locateAll(plan.Variables) })}
 	for _, step := range plan.Steps {
 		isIt := func(e reach.Entry) bool { return e.Offset == step.To }
 		if step.Op == reach.Locate {
@@ -72,32 +73,40 @@ func (v *variables) addressesFor(d *Device, isQueued bool) ([]unsafe.Pointer, er
 	return nil, nil
 }
 
-const captureAdvice = "capture a pointer to it, or pass that as an argument"
-
-func (in *instance) locate(wanted []reach.Variable) ([]unsafe.Pointer, error) {
-	symbols, err := programSymbols(in.kernel.compiler, in.subject.Func)
-	if err != nil {
-		return nil, fmt.Errorf("cannot find package variable %s in the running program: %w\n"+
-			"\tuse go build, without -s among the -ldflags; or %s", wanted[0].Symbol, err, captureAdvice)
-	}
-
+func (in *instance) locateAll(wanted []reach.Variable) ([]unsafe.Pointer, error) {
 	var addresses []unsafe.Pointer
 	for _, v := range wanted {
-		symbol, isThere := symbols[v.Symbol]
-		switch {
-		case v.Size == 0:
-			addresses = append(addresses, pack.Nowhere())
-		case !isThere:
-			return nil, fmt.Errorf("the linker has left package variable %s out of the program, "+
-				"as no code for the host uses it\n\t%s", v.Symbol, captureAdvice)
-		case symbol.Size != v.Size:
-			return nil, fmt.Errorf("package variable %s has %d bytes in the program, and %d in the kernel\n\t%s",
-				v.Symbol, symbol.Size, v.Size, captureAdvice)
-		default:
-			addresses = append(addresses, symbol.Address())
+		address, err := in.locate(v)
+		if err != nil {
+			return nil, fmt.Errorf("cannot find package variable %s in the running program: %w\n"+
+				"\tor capture a pointer to the variable, or pass that as an argument", v.Symbol, err)
 		}
+		addresses = append(addresses, address)
 	}
 	return addresses, nil
+}
+
+func (in *instance) locate(v reach.Variable) (unsafe.Pointer, error) {
+	if v.Size == 0 {
+		return pack.Nowhere(), nil
+	}
+	symbol, isKnown := shipped.Variable(v.Symbol)
+	if !isKnown {
+		all, err := programSymbols(in.kernel.compiler, in.subject.Func)
+		if err != nil {
+			return nil, fmt.Errorf("%w\n\tkeep the symbols: end the -ldflags of the go command with -s=false", err)
+		}
+		symbol, isKnown = all.Find(v.Symbol)
+	}
+
+	switch {
+	case !isKnown:
+		return nil, errors.New("the linker has left it out\n\tuse it in code for the host too")
+	case symbol.Size != v.Size:
+		return nil, fmt.Errorf("it has %d bytes there, and %d in the kernel\n\tbuild the program from the kernel's source",
+			symbol.Size, v.Size)
+	}
+	return symbol.Address(), nil
 }
 
 // symbols holds those of the running program, once they have been found. A failure is not kept.

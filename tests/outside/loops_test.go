@@ -36,7 +36,7 @@ func measure(what string, all ...sort.Interface) {
 	lengths := make([]int32, len(all))
 	err := weft.Each(len(all), func(i int) { // line 28
 		if all[i].Len() > 0 {
-			lengths[i]--
+			lengths[i*int(step)]--
 		}
 	})
 	fmt.Printf("%s: %q\n", what, fmt.Sprint(err))
@@ -50,6 +50,10 @@ func main() {
 	measure("own again", square{side: 3})
 	// more
 }
+
+var step int32
+
+func init() { step = int32(len(os.Args)) }
 `
 
 func TestGeneratedLoops(t *testing.T) {
@@ -59,7 +63,7 @@ func TestGeneratedLoops(t *testing.T) {
 	Same(t, Must(m.try(m.dir, weft, "gen", "-arch=sm_90"))(t), "")
 	onGPU := append(append([]string{"env"}, StandInDriver(t)...), "./app")
 
-	m.want("", "go", "build", "-tags=weft_nojit", "-o", "app")
+	m.want("", "go", "build", "-tags=weft_nojit", "-ldflags=-s", "-o", "app") // so only weft_gen.go tells where step is
 	out := Must(m.try(m.dir, onGPU...))(t)
 	WantText(t, out, `own: "<nil>"`, `of a library: "<nil>"`, `only named: "<nil>"`, `own again: "<nil>"`)
 	WantText(t, lineWith(out, "refused:"), "holds main.process, first at all[]", "weft gen has left out")
@@ -68,6 +72,7 @@ func TestGeneratedLoops(t *testing.T) {
 	for _, edit := range [][3]string{
 		{"// more", "_ = sort.Interface(&square{})", "may now hold *main.square"},
 		{"s.side * s.side", "s.side + s.side", "has changed"},
+		{"var step int32", "var step rune", "has changed"},
 	} {
 		m.edit("main.go", edit[0], edit[1])
 		m.wantFailure([]string{weft, "gen", "-check"}, edit[2])

@@ -7,7 +7,9 @@ import (
 	"debug/elf"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"reflect"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"unsafe"
@@ -16,6 +18,17 @@ import (
 // Symbols has the package variables of the running program, by the linker's names for them.
 // It holds for every run of one executable, wherever the system loads that.
 type Symbols map[string]Symbol
+
+// Find looks a variable up. Generated code calls a program's own package "main", also where that is being tested and so
+// goes by its path.
+func (all Symbols) Find(symbol string) (Symbol, bool) {
+	name, isOfMain := strings.CutPrefix(symbol, "main.")
+	if info, ok := debug.ReadBuildInfo(); ok && isOfMain && filepath.Base(MainFile()) == "_testmain.go" {
+		symbol = SymbolOf(strings.TrimSuffix(info.Path, ".test"), name)
+	}
+	found, ok := all[symbol]
+	return found, ok
+}
 
 // Symbol is where a variable lies.
 type Symbol struct {
@@ -28,6 +41,11 @@ var anchor byte
 
 // Address returns the address of the variable.
 func (s Symbol) Address() unsafe.Pointer { return unsafe.Add(unsafe.Pointer(&anchor), s.Offset) }
+
+// SymbolAt describes a package variable whose address is known.
+func SymbolAt(address unsafe.Pointer, size uintptr) Symbol {
+	return Symbol{Offset: int64(uintptr(address) - uintptr(unsafe.Pointer(&anchor))), Size: int64(size)}
+}
 
 // SymbolOf returns the linker's name for a variable of the package with that path.
 func SymbolOf(path, name string) string {

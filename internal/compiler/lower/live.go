@@ -44,6 +44,10 @@ func (liveError) Error() string { return "more package variables are live" }
 // isLive reports whether the kernel takes g from the host.
 func (l *lowerer) isLive(g *ssa.Global) bool { return l.Live[g.String()] }
 
+func (l *lowerer) liveVariables() []*variable {
+	return slices.DeleteFunc(slices.Clone(l.variables), func(v *variable) bool { return !l.isLive(v.source) })
+}
+
 // mayBeLive reports whether the host's variable means the same to the code that is compiled.
 func (l *lowerer) mayBeLive(v *variable) bool {
 	g := v.source
@@ -121,7 +125,7 @@ func (l *lowerer) likeliestToMeetHost(m *ir.Module) []string {
 
 // passLiveVariables replaces each use of a live variable by a parameter.
 func (l *lowerer) passLiveVariables(m *ir.Module) {
-	live := slices.DeleteFunc(slices.Clone(l.variables), func(v *variable) bool { return !l.isLive(v.source) })
+	live := l.liveVariables()
 	if len(live) == 0 {
 		return
 	}

@@ -56,9 +56,9 @@ type Result struct {
 	Funcs   []*ssa.Function        // all that were lowered from their source
 	Origins []*ir.Origin           // one for each of Funcs
 
-	// Live has the package variables that the kernel takes from the host. NextLive has those to add if the passes
+	// Live has the package variables that the kernel takes from the host. NextLive names those to add if the passes
 	// find that pointers into the others meet the host's data.
-	Live     Live
+	Live     []*ssa.Global
 	NextLive []string
 }
 
@@ -198,7 +198,10 @@ func (l *lowerer) run() (*Result, error) {
 	}
 
 	result := &Result{Module: module, Types: l.described, Program: l.prog, Root: root, Funcs: l.lowered}
-	result.Live, result.NextLive = l.Live, l.likeliestToMeetHost(module)
+	for _, v := range l.liveVariables() {
+		result.Live = append(result.Live, v.source)
+	}
+	result.NextLive = l.likeliestToMeetHost(module)
 	for _, fn := range l.lowered {
 		result.Origins = append(result.Origins, l.origin(fn))
 	}

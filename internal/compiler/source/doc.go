@@ -85,6 +85,7 @@
 //	build.go        type-checking what is wanted, and building go/ssa
 //	program.go      what a client asks about functions
 //	variable.go     what a client asks about package variables
+//	naming.go       which of those the file that weft gen writes can name
 //	relink.go       linking the running program again, for the addresses of those
 //	func.go         from a func value to an ssa.Function
 //	literal.go      the same for function literals, and values made in generic code

@@ -56,7 +56,9 @@ func (p *pkg) parse() error {
 		p.byName = map[string]*decl{}
 		p.methods = map[string][]*decl{}
 		for _, f := range p.files {
-			f.index()
+			if !f.isGenerated() {
+				f.index()
+			}
 		}
 	})
 	return p.err

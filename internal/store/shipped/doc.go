@@ -36,6 +36,7 @@
 //	stale.go     whether it was made from the source that the program was built from
 //	outline.go   what a file says about the names that matter to a kernel
 //	layout.go    whether the standard library's types that it captures are what they were
+//	variable.go  where the package variables are that the generated Go file names
 //	build.go     the tags and modules that the program was built with
 //	choose.go    which of its variants suits a GPU and a launch
 //	typetext.go  the texts of package abi by which types and functions are recognised

@@ -59,6 +59,9 @@ type Kernel struct {
 	// Layouts has the types of the standard library that its closures lead to. See [Layouts].
 	Layouts map[string]string `json:",omitzero"`
 
+	// Release is that of Go, as [ReleaseOf] gives it, if its package variables lead to types of the standard library.
+	Release string `json:",omitzero"`
+
 	// Found has the funcs that the code can find in the data. The Type of each is that of what holds it.
 	Found []Func `json:",omitzero"`
 

@@ -41,6 +41,9 @@ func (e *embedded) whyStale(k *Kernel, subject *abi.Subject) string {
 			return fmt.Sprintf("it was made for %s=%s", name, stored)
 		}
 	}
+	if k.Release != "" && k.Release != ReleaseOf(runtime.Version()) {
+		return "its package variables have types of " + k.Release
+	}
 	for _, fn := range subject.AllFuncs() {
 		if k.Info.Reach == nil && fn.Closure != nil && len(fn.Closure.Fields) > 0 { // a sign that needs no source
 			return abi.ShortName(fn.Name) + " has come to capture variables"

@@ -81,6 +81,9 @@ func (p *Plan) checkKernel(k *kernel, old *shipped.Bundle) error {
 			return fmt.Errorf("%v: %s: this release of Go gives %s other fields", in.Pos, in.Name(), name)
 		}
 	}
+	if release := old.Kernels[i].Release; release != "" && release != k.stored.Release {
+		return fmt.Errorf("%v: %s: its package variables have types of %s", in.Pos, in.Name(), release)
+	}
 	sources := slices.DeleteFunc(slices.Clone(old.Kernels[i].Sources), p.isWeftsOwn)
 	want := k.stored.Sources
 	if old.Format == 1 {

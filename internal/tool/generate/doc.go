@@ -13,13 +13,14 @@
 //
 // The files:
 //
-//	plan.go     step 1
-//	key.go      what the running program will recognise a kernel by
-//	watch.go    what it will look at, to tell whether the kernel is stale
-//	choices.go  what the autotuner has chosen, and the code that this needs
-//	compile.go  step 2
-//	write.go    step 3
-//	check.go    the comparison with what was written before
+//	plan.go      step 1
+//	key.go       what the running program will recognise a kernel by
+//	watch.go     what it will look at, to tell whether the kernel is stale
+//	variable.go  the package variables that they take from the program
+//	choices.go   what the autotuner has chosen, and the code that this needs
+//	compile.go   step 2
+//	write.go     step 3
+//	check.go     the comparison with what was written before
 //
 // Of Weft, the package may import discover, shipped, the compiler and abi, and never the root.
 package generate

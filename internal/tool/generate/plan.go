@@ -25,8 +25,9 @@ type Plan struct {
 	// NeedSource has the instances that get no code, as [discover.Findings.NeedsSource] holds for them.
 	NeedSource []*discover.Instance
 
-	found   *discover.Findings
-	kernels []*kernel
+	found     *discover.Findings
+	kernels   []*kernel
+	variables map[string]namedVariable // by their symbols
 }
 
 // kernel is one instance on its way from source to the bundle.
@@ -43,7 +44,7 @@ type kernel struct {
 // NewPlan runs the front end on all that was found. Its error names every kernel that cannot be compiled.
 func NewPlan(found *discover.Findings) (*Plan, error) {
 	_, _, dir := found.Workspace.Root()
-	p := &Plan{Dir: dir, found: found}
+	p := &Plan{variables: map[string]namedVariable{}, Dir: dir, found: found}
 
 	var errs []error
 	for _, doubt := range found.Unknown {
@@ -145,7 +146,11 @@ func (p *Plan) describe(in *discover.Instance, front *compiler.Front) (_ *kernel
 		}
 	}
 	k.reach = front.Program.Reach()
-	front.Program = nil // which is large, and of no more use
+	release, err := p.noteVariables(front)
+	if err != nil {
+		return nil, err
+	}
+	front.Program, front.LiveVariables = nil, nil // which are large, and of no more use
 
 	k.stored = &shipped.Kernel{
 		Key:         p.key(in),
@@ -153,6 +158,7 @@ func (p *Plan) describe(in *discover.Instance, front *compiler.Front) (_ *kernel
 		Sources:     p.sources(spans, front.Files),
 		Platform:    k.reach.Platform,
 		Layouts:     p.layouts(in, front.Reach),
+		Release:     release,
 		Found:       p.foundKeys(in),
 		Info:        p.portableInfo(front.Info),
 	}

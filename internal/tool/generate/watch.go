@@ -53,16 +53,20 @@ func (p *Plan) layouts(in *discover.Instance, plan *reach.Plan) map[string]strin
 	for _, t := range in.CapturedTypes() {
 		roots = append(roots, gotypes.TypeOf(t))
 	}
-	isReached := func(t abi.Type) bool {
-		return slices.ContainsFunc(plan.Shapes, func(shape reach.Shape) bool { return shape.Name == t.String() })
-	}
 	isStandard := func(t abi.Type) bool {
 		return p.found.Program.IsStandard(types.Unalias(gotypes.Source(t)).(*types.Named).Obj().Pkg())
 	}
-	if layouts := shipped.Layouts(roots, isReached, isStandard); len(layouts) > 0 {
+	if layouts := shipped.Layouts(roots, isReachedBy(plan), isStandard); len(layouts) > 0 {
 		return layouts
 	}
 	return nil
+}
+
+// isReachedBy returns a test of whether a plan has a shape for a type.
+func isReachedBy(plan *reach.Plan) func(abi.Type) bool {
+	return func(t abi.Type) bool {
+		return slices.ContainsFunc(plan.Shapes, func(shape reach.Shape) bool { return shape.Name == t.String() })
+	}
 }
 
 func moduleOf(reached source.PackageReach) shipped.Module {

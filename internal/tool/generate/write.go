@@ -64,7 +64,7 @@ func (p *Plan) Write(archs []string, embedSource bool) error {
 		}
 	}
 	_, packageName, _ := p.found.Workspace.Root()
-	files[goPath] = fmt.Appendf(nil, goTemplate, packageName, strings.Join(patterns, " "), "weftGenerated")
+	files[goPath] = p.withVariables(fmt.Appendf(nil, goTemplate, packageName, strings.Join(patterns, " "), "weftGenerated"))
 
 	bundle := &shipped.Bundle{Archs: archs, Module: p.found.Workspace.RootModule()}
 	for _, k := range p.kernels {
