@@ -39,7 +39,9 @@ type Symbol struct {
 // anchor is a variable whose address is known both at run time and from its symbol.
 var anchor byte
 
-// Address returns the address of the variable.
+// Address returns the address of the variable. Under -race, Go would object to a step from one variable to another.
+//
+//go:nocheckptr
 func (s Symbol) Address() unsafe.Pointer { return unsafe.Add(unsafe.Pointer(&anchor), s.Offset) }
 
 // SymbolAt describes a package variable whose address is known.
