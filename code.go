@@ -24,6 +24,11 @@ func (c *Code) Name() string { return c.impl().Name() }
 // Types returns the source of each function that is compiled, with its signature and the types of its variables.
 func (c *Code) Types() (string, error) { return c.text(abi.Unit.Types) }
 
+// Allocations lists what takes memory from the heap, by file and line. It is empty for a kernel that has no heap.
+func (c *Code) Allocations() (string, error) {
+	return c.text(func(u abi.Unit) (string, error) { return u.Allocations(), nil })
+}
+
 // Checks lists the run-time checks that optimisation has left, by file and line.
 func (c *Code) Checks() (string, error) {
 	return c.text(func(u abi.Unit) (string, error) { return u.Checks(), nil })

@@ -33,6 +33,10 @@ func MaxRegisters(n int) Option { return settings.MaxRegisters.With(n) }
 // The default is 8 KiB. A kernel that recurses makes the GPU set that much aside for every thread that it can hold.
 func StackSize(bytes int) Option { return settings.StackSize.With(bytes) }
 
+// HeapSize sets how many bytes one thread, or one iteration of a loop, may allocate on a GPU; past that it panics.
+// Nothing is collected before the thread ends, so garbage counts too. The default is 16 MiB, and the most is 1 GiB.
+func HeapSize(bytes int) Option { return settings.HeapSize.With(bytes) }
+
 // For gives example arguments, which pick the variant that [Inspect] shows. A kernel with a func or
 // interface parameter needs them.
 func For(example ...any) Option { return settings.For.With(example) }

@@ -33,7 +33,8 @@ type inspection struct {
 func inspect(args []string) error {
 	var ins inspection
 	flags := flag.NewFlagSet("weft inspect", flag.ExitOnError)
-	flags.StringVar(&ins.stage, "show", "types", "the `stage`: types, checks, llvm, ptx, sass, graph or resources")
+	flags.StringVar(&ins.stage, "show", "types",
+		"the `stage`: types, checks, allocations, llvm, ptx, sass, graph or resources")
 	flags.StringVar(&ins.arch, "arch", settings.DefaultArch, "the GPU to compile for")
 	flags.BoolVar(&ins.debug, "debug", false, "compile as with Debug(true)")
 	tags := flags.String("tags", "", "build tags, with commas")
@@ -180,6 +181,8 @@ func stageText(unit abi.Unit, stage string) (string, error) {
 		return unit.Types()
 	case "checks":
 		return cmp.Or(unit.Checks(), "no checks remain\n"), nil
+	case "allocations":
+		return cmp.Or(unit.Allocations(), "nothing is allocated\n"), nil
 	case "llvm":
 		return unit.LLVM(), nil
 	case "ptx":

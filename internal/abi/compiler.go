@@ -42,6 +42,8 @@ type Unit interface {
 	Types() (string, error)
 	// Checks lists the run-time checks that remain, by line.
 	Checks() string
+	// Allocations lists what takes memory from the heap, by line.
+	Allocations() string
 	// IR returns the variant as a device that runs NVVM IR takes it: the text, the name of the entry function,
 	// and the table for decoding what that records.
 	IR() (text, entry string, table *record.Table)

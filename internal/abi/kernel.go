@@ -25,6 +25,14 @@ type Info struct {
 	Reach *reach.Plan `json:",omitzero"`
 }
 
+// HeapParam returns the parameter that describes the heap, or nil if the kernel does not allocate.
+func (i *Info) HeapParam() *Param {
+	if last := len(i.Params) - 1; last >= 0 && i.Params[last].IsHeap {
+		return &i.Params[last]
+	}
+	return nil
+}
+
 // Param is a parameter of the entry function, which is the one that a GPU starts. Unlike a Go parameter it is
 // one scalar: a slice gives two, its address and its length. The device takes each from its place in the frame.
 type Param struct {
@@ -42,6 +50,9 @@ type Param struct {
 	Align    int64 // a power of two that it is known to be a multiple of
 	NoAlias  bool  // no other pointer reaches memory that is both reached through this one and written
 	ReadOnly bool  // nothing is written through it
+
+	// IsHeap says that it is a record.Heap, which the launch adds to the frame. It is the last of an [Info].
+	IsHeap bool `json:",omitzero"`
 
 	// IsExtra says that it is not in the frame, but is one of the extras of a variant's guard. No [Info] has such.
 	IsExtra bool `json:"-"`

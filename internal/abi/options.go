@@ -1,6 +1,10 @@
 package abi
 
-import "github.com/weft-gpu/weft/internal/abi/record"
+import (
+	"cmp"
+
+	"github.com/weft-gpu/weft/internal/abi/record"
+)
 
 // Options are the choices that change the code of a kernel. Stored or cached code serves only if they are all equal.
 // Package settings makes them from the options of package weft, which has their full documentation.
@@ -17,6 +21,7 @@ type Options struct {
 	MinBlocks    int // that must fit on a multiprocessor; 0 if not set
 	MaxRegisters int // of a thread; 0 if not set
 	StackSize    int // bytes that recursion may take
+	HeapSize     int `json:",omitzero"` // bytes that a thread may allocate; 0 if not set
 
 	Diagnostics Diagnostics
 	Tuning      Tuning `json:",omitzero"` // zero unless the kernel is of Weft's own library
@@ -26,6 +31,14 @@ type Options struct {
 	// ReadsInPlace keeps the host from loading anything in the kernel's stead. A launch sets it if its data is such
 	// that the kernel may write what the host would load.
 	ReadsInPlace bool `json:",omitzero"`
+}
+
+// defaultHeapSize never changes, as stored kernels have it built in.
+const defaultHeapSize = 16 << 20
+
+// HeapBytes returns how many bytes a thread may allocate, which is a whole number of words.
+func (o *Options) HeapBytes() int64 {
+	return int64(cmp.Or(o.HeapSize, defaultHeapSize)+WordSize-1) &^ (WordSize - 1)
 }
 
 // Tuning is the numbers that a kernel of Weft's own library is compiled with, and that its launches must agree with.

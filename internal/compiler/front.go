@@ -1,6 +1,7 @@
 package compiler
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -29,6 +30,8 @@ type Front struct {
 	module   *ir.Module // which is never changed: each variant works on a copy
 	types    map[int64]*record.Type
 	loader   *source.Loader // which knows what has been read of the source
+
+	allocations []analysis.Allocation
 }
 
 // ShortName returns the name of fn and of its type arguments, with each package by its last name only.
@@ -48,7 +51,14 @@ func Analyse(job lower.Request) (front *Front, err error) {
 
 	// What is accepted must not depend on the option Optimize. So that is always decided on optimised code,
 	// and the work starts again if the user wants the code as it was written.
-	if err := front.accept(); err != nil {
+	//
+	// A heap costs registers, so the first attempt does without: it inlines more, and cuts off paths to a panic.
+	err = front.accept()
+	if _, isRefused := errors.AsType[*lower.Refused](err); isRefused {
+		front.job.Heap = true
+		err = front.accept()
+	}
+	if err != nil {
 		return nil, err
 	}
 	if !job.Optimize {
@@ -86,7 +96,7 @@ func (f *Front) lower() (*lower.Result, *pipeline, error) {
 	return lowered, p, nil
 }
 
-// accept lowers and inlines the function, refuses it if it would need a heap, and finds what the host must know.
+// accept lowers and inlines the function, refuses it if a GPU cannot run it, and finds what the host must know.
 func (f *Front) accept() error {
 	lowered, p, err := f.lower()
 	if err != nil {
@@ -102,9 +112,19 @@ func (f *Front) accept() error {
 	f.describe(lowered)
 	f.Loop = analysis.LoopShape(f.module.Entry, f.job.Loop)
 	f.Reach = analysis.Reach(f.module, p.knownPointers(), !f.job.Optimize)
+	f.support(p)
+	return nil
+}
+
+// support ends the front end's work.
+func (f *Front) support(p *pipeline) {
+	f.allocations = analysis.Allocations(f.module)
+	p.run(supporting)
+	if kernel := f.module.Entry.Kernel; kernel != nil {
+		f.Params = kernel.Params
+	}
 	p.checkpoint("the front end")
 	p.reportTimes()
-	return nil
 }
 
 // lowerAsWritten does the least that the function needs in order to run, so that a debugger shows it as it is.
@@ -118,7 +138,7 @@ func (f *Front) lowerAsWritten() error {
 	if len(p.problems) > 0 {
 		return &lower.Refused{Problems: p.problems, Root: lowered.Root}
 	}
-	p.reportTimes()
+	f.support(p)
 	return nil
 }
 
@@ -138,10 +158,7 @@ func (f *Front) describe(lowered *lower.Result) {
 		f.Program = lowered.Program
 	}
 	f.Files = f.linkedFiles()
-	if kernel := f.module.Entry.Kernel; kernel != nil {
-		f.IsKernel = true
-		f.Params = kernel.Params
-	}
+	f.IsKernel = f.module.Entry.Kernel != nil
 	for _, origin := range lowered.Origins {
 		isLiteral := strings.Contains(origin.Name, ".func")
 		isRangeBody := strings.Contains(origin.Name, "-range")

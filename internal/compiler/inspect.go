@@ -171,3 +171,12 @@ func (u *Unit) Checks() string {
 	}
 	return out.String()
 }
+
+// Allocations lists what takes memory from the heap, by line.
+func (u *Unit) Allocations() string {
+	var out strings.Builder
+	for _, a := range u.front.allocations {
+		fmt.Fprintf(&out, "%s:%d: %s\n", a.File, a.Line, a.What)
+	}
+	return out.String()
+}

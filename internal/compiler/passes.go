@@ -32,6 +32,7 @@ const (
 	measuring stage = iota
 	settling        // repeats, until it is known which function calls which
 	accepting
+	supporting // adds the run-time support that the passes for a variant take for ordinary code
 
 	// These run for each variant. Specialising is left out if the option Optimize is off.
 	specialising
@@ -82,6 +83,14 @@ func kernelPasses() []pass {
 		run: func(p *pipeline) bool { return legalize.InlineLeaking(p.module, p.analysePointers()) },
 		why: "Pointers can be followed only through direct calls. It only marks functions, so the stage starts again.",
 	}, {
+		name: "move-to-heap", stage: settling, kind: runnable, when: hasHeap,
+		run: once(func(p *pipeline) {
+			for legalize.MoveToHeap(p.knownPointers()) {
+				p.analysePointers()
+			}
+		}),
+		why: "After all inlining, which keeps most variables from escaping.",
+	}, {
 		name: "hoist-arguments", stage: accepting, kind: faster,
 		when: func(p *pipeline) bool { return p.hoists && isKernel(p) && p.module.Entry.Kernel.Reach != nil },
 		run: once(func(p *pipeline) {
@@ -96,6 +105,19 @@ func kernelPasses() []pass {
 		name: "refuse-appends", stage: accepting, kind: refusing,
 		run: func(p *pipeline) bool { return p.refuse(analysis.GrowingAppends(p.module)...) },
 		why: "After inlining, so that it sees the caller's tests. Before specialising, so that the launch has no say.",
+	}, {
+		name: "expand-allocations", stage: supporting, kind: runnable, when: hasHeap,
+		run: once(func(p *pipeline) {
+			for _, f := range []*ir.Func{p.module.Heap.Start, p.module.Heap.Allocate, p.module.Heap.End} {
+				opt.Inline(f, p.clean)
+			}
+			legalize.ExpandAllocations(p.module)
+		}),
+		why: "After the host has been told what the kernel does, as the run-time support's atomics are not the kernel's.",
+	}, {
+		name: "pass-local", stage: supporting, kind: runnable,
+		run: once(func(p *pipeline) { legalize.PassLocal(p.module) }),
+		why: "After the last pass that adds a use of it.",
 	}}
 }
 
@@ -323,6 +345,8 @@ func optimising(p *pipeline) bool { return p.options.Optimize }
 
 // isKernel is false for a device function that is compiled by itself, to be inspected.
 func isKernel(p *pipeline) bool { return p.module.Entry.Kernel != nil }
+
+func hasHeap(p *pipeline) bool { return p.module.Heap != nil }
 
 func hasSample(p *pipeline) bool { return isKernel(p) && p.sample != nil }
 

@@ -118,6 +118,8 @@ func whyNotRepeatable(l *launchState) error {
 	switch info := l.launch.Info; {
 	case info.Prints:
 		return errors.New("the kernel may print")
+	case info.HeapParam() != nil:
+		return errors.New("the kernel allocates")
 	case !info.WritesKnown:
 		return errors.New("the kernel may write more than its arguments, by linked code or through a raw address")
 	case info.Fences && slices.ContainsFunc(l.args.uses, isShared):

@@ -20,6 +20,9 @@ type capture struct {
 	mutex    sync.Mutex           // guards the fields below
 	recorded map[*allocation]bool // what the graph's steps use
 	waitedOn map[*allocation]bool // what calls that wait have asked for
+
+	heapMutex sync.Mutex
+	heap      *allocation // the largest that a step has needed so far
 }
 
 var errWaitInCapture = errors.New("while a graph is captured, its buffers cannot go to a call that waits or to " +

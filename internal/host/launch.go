@@ -24,9 +24,10 @@ type launchState struct {
 	sizes  guard.Sizes   // what guards are asked about
 	shaped shapeKey      // what the sizes in launch were worked out from
 
-	packer  pack.Packer // for a kernel that reaches more than plain arguments
-	outside outside
-	log     *launchLog // nil unless WEFT_LOG is set
+	packer    pack.Packer // for a kernel that reaches more than plain arguments
+	outside   outside
+	graphHeap heapPlan   // zero unless the launch is being captured, and allocates
+	log       *launchLog // nil unless WEFT_LOG is set
 
 	onlyPrepare bool // run stops before it copies or launches anything, and leaves launch ready for the device
 }
@@ -123,6 +124,7 @@ func (l *launchState) release() {
 	l.launch.Info = nil
 	l.launch.Func = reflect.Value{}
 	l.launch.Options = nil
+	l.graphHeap.Base = 0
 	if l.outside.args != nil {
 		l.packer.End()
 		l.outside = outside{}
@@ -183,14 +185,17 @@ func (l *launchState) run(k *Kernel, d *Device, s *Stream, g *Grid) error {
 	if err := l.pickCode(in, d, g, &known); err != nil || l.onlyPrepare {
 		return err
 	}
+	if err := l.findGraphHeap(d, s); err != nil {
+		return err
+	}
 	if l.log != nil {
 		l.log.prepared(k, d, staged.parts(k), len(staged.regions))
 	}
 
 	if queued && len(staged.regions) == 0 {
 		return s.add(l.args.uses, func(q device.Queue) error {
-			err := q.Launch(&l.launch)
-			if err == nil && l.args.areUsual && s.capture == nil {
+			err := l.start(q, d)
+			if err == nil && l.args.areUsual && s.capture == nil && !l.needsHeap(d) {
 				s.backlog.repeats.keep(k, g, &l.launch)
 			}
 			return err
@@ -279,7 +284,7 @@ func (l *launchState) launchWithCopies(q device.Queue, d *Device, queued bool, s
 	if err := staged.upload(&copier, &l.args); err != nil {
 		return err
 	}
-	if err := q.Launch(&l.launch); err != nil {
+	if err := l.start(q, d); err != nil {
 		return err
 	}
 	if queued {

@@ -39,6 +39,9 @@ func (l *launchState) runWithData(in *instance, d *Device, s *Stream, g *Grid, m
 	if err := l.pickCode(in, d, g, &known); err != nil {
 		return err
 	}
+	if err := l.findGraphHeap(d, s); err != nil {
+		return err
+	}
 	if l.log != nil {
 		l.log.prepared(in.kernel, d, l.packer.Parts(maxLoggedParts), l.packer.Objects())
 	}
@@ -57,7 +60,7 @@ func (l *launchState) runWithData(in *instance, d *Device, s *Stream, g *Grid, m
 		return err
 	}
 	return d.submit(s, l.args.uses, func(q device.Queue) error {
-		if err := q.Launch(&l.launch); err != nil || s != nil {
+		if err := l.start(q, d); err != nil || s != nil {
 			return err
 		}
 		return l.finish(q)
@@ -206,7 +209,7 @@ func (l *launchState) launchPacked(q device.Queue, d *Device, queued bool) (err 
 	if err := p.Send(uint64(base), copier); err != nil {
 		return err
 	}
-	if err := q.Launch(&l.launch); err != nil || queued {
+	if err := l.start(q, d); err != nil || queued {
 		return err
 	}
 	if err := l.finish(q); err != nil {

@@ -10,3 +10,8 @@ import _ "embed"
 //
 //go:embed layout.go
 var LayoutSource []byte
+
+// HeapSource is the text of heap.go, for the same use.
+//
+//go:embed heap.go
+var HeapSource []byte

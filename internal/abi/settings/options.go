@@ -7,6 +7,7 @@ import (
 	"strconv"
 
 	"github.com/weft-gpu/weft/internal/abi"
+	"github.com/weft-gpu/weft/internal/abi/record"
 )
 
 // What each option means to a user is told by the function of the same name in package weft.
@@ -48,6 +49,13 @@ var StackSize = declare(Declaration[int]{
 	byDefault: always(8 << 10),
 	check:     between(256, 256<<10),
 	set:       func(s *Settings, bytes int) { s.StackSize = bytes },
+})
+
+// HeapSize limits the bytes that a thread may allocate.
+var HeapSize = declare(Declaration[int]{
+	name:  "HeapSize",
+	check: between(8, record.MaxHeapSize),
+	set:   func(s *Settings, bytes int) { s.HeapSize = bytes },
 })
 
 // Optimize turns optimisation on or off. [Resolve] lets [Debug] overrule it.

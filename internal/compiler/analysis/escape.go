@@ -8,8 +8,8 @@ import (
 	"github.com/weft-gpu/weft/internal/compiler/ir"
 )
 
-// A kernel has no heap, so every variable gets one slot in the frame of its function. That is wrong in two cases:
-// if the variable is still reachable when the function has returned, or when a loop makes the variable anew.
+// A variable gets one slot in the frame of its function, unless that would be wrong: if the variable is still reachable
+// when the function has returned, or when a loop makes the variable anew. Then it needs the heap.
 
 // maxLocalBytes is the most that one variable of a thread may take. The GPU sets that much aside for every
 // thread that it can hold.
@@ -28,6 +28,8 @@ func (p *pointsTo) leaked() []*ir.Value {
 		for o := range directObject(p.globals()) {
 			outside.Insert(o)
 		}
+		outside.Insert(directObject(p.local()))
+		outside.Insert(deepObject(p.local()))
 	}
 	var leaks []*ir.Value
 	for _, o := range p.reach(&outside, nil).AppendTo(nil) {
@@ -38,38 +40,40 @@ func (p *pointsTo) leaked() []*ir.Value {
 	return leaks
 }
 
-// Escapes returns a problem for each variable for which one slot in a frame is not enough.
+// Escapes returns a problem for each variable that needs the heap, and for what the host's data would keep when its
+// thread has ended.
 func Escapes(m *ir.Module, pointers Pointers) []ir.Problem {
 	refusals := map[*ir.Value]*ir.Refusal{}
-	for _, p := range pointers {
-		p.findEscapes(func(alloca *ir.Value, reason, advice string) {
-			refusals[alloca] = &ir.Refusal{Reason: alloca.Slot().What + " " + reason, Advice: advice}
-		})
+	for alloca, reason := range pointers.Unfit() {
+		refusals[alloca] = &ir.Refusal{Reason: alloca.Slot().What + " " + reason}
 	}
-	pointers[m.Entry].findStoredGlobals(refusals)
+	if entry := pointers[m.Entry]; m.Entry.Kernel != nil {
+		for _, alloca := range entry.leaked() {
+			reason := alloca.Slot().What + " is stored in the host's data, but ends with its thread"
+			refusals[alloca] = &ir.Refusal{Reason: reason, Advice: storeAdvice}
+		}
+		entry.findStoredGlobals(refusals)
+		entry.findStoredHeap(refusals)
+	}
 	return m.Problems(func(v *ir.Value) *ir.Refusal { return refusals[v] })
 }
 
-func (p *pointsTo) findEscapes(refuse func(alloca *ir.Value, reason, advice string)) {
+func (p *pointsTo) findUnfit(found func(alloca *ir.Value, reason string)) {
 	inLoop := blocksInCycles(p.f)
 	liveness := sync.OnceValue(func() *Liveness { return NewLiveness(p.f) }) // most functions never need it
+	kept := p.reach(only(directObject(p.local())), nil)                      // for as long as the thread runs
 	for i, alloca := range p.allocas {
-		size := alloca.Slot().Size
+		size, o := alloca.Slot().Size, p.firstAlloca()+i
 		switch {
 		case size > maxLocalBytes:
-			refuse(alloca, fmt.Sprintf("takes %d bytes, and a thread's limit is %d", size, maxLocalBytes),
-				"pass a buffer in for it; or if it is a copy, use a pointer to the original")
-		case size > 0 && inLoop[alloca.Block] && p.outlivesIteration(p.firstAlloca()+i, liveness()):
-			refuse(alloca, "is still in use when the loop makes the next one, and a kernel has no heap",
-				"declare it before the loop, or keep values instead of pointers")
+			found(alloca, fmt.Sprintf("takes %d bytes, which is too many for a frame", size))
+		case size > 0 && inLoop[alloca.Block] && (kept.Has(o) || p.outlivesIteration(o, liveness())):
+			found(alloca, "is still in use when the loop makes the next one")
 		}
 	}
-	for _, alloca := range p.leaked() {
-		if p.f.Kernel != nil {
-			refuse(alloca, "is stored in the host's data, and a kernel has no heap", storeAdvice)
-		} else {
-			refuse(alloca, "outlives its function, and a kernel has no heap",
-				"let the caller declare it, and pass a pointer in")
+	if p.f.Kernel == nil {
+		for _, alloca := range p.leaked() {
+			found(alloca, "outlives its function")
 		}
 	}
 }

@@ -17,7 +17,7 @@ func Facts(m *ir.Module, pointers Pointers) abi.Facts {
 			}
 		}
 	}
-	facts.Independent = isIndependent(funcs)
+	facts.Independent = isIndependent(funcs) && !m.Entry.Contains(isOfThread)
 	for _, g := range ir.Globals(funcs) {
 		if g.Space == ir.Shared {
 			facts.SharedBytes += g.Size

@@ -75,26 +75,35 @@ func (p *pointsTo) findStoredGlobals(refusals map[*ir.Value]*ir.Refusal) {
 	var globals objects
 	globals.Insert(directObject(p.globals()))
 	globals.Insert(deepObject(p.globals()))
-	if !p.published.Intersects(&globals) {
+	p.refuseStoring(&globals, refusals, "this stores in the host's data a func, or a pointer into a package variable or "+
+		"into shared memory, which exists only on the device")
+}
+
+// findStoredHeap does the same for the address of what a thread has allocated.
+func (p *pointsTo) findStoredHeap(refusals map[*ir.Value]*ir.Refusal) {
+	own := only(directObject(p.heap()))
+	own.Insert(directObject(p.local()))
+	p.refuseStoring(own, refusals, "this may store in the host's data what the thread has allocated, which ends with it")
+}
+
+func (p *pointsTo) refuseStoring(private *objects, refusals map[*ir.Value]*ir.Refusal, reason string) {
+	if !p.published.Intersects(private) {
 		return
 	}
-
-	refusal := &ir.Refusal{
-		Reason: "this stores in the host's data a func, or a pointer into a package variable or into shared memory, " +
-			"which exists only on the device",
-		Advice: storeAdvice,
-	}
-	var calls []*ir.Value
+	refusal := &ir.Refusal{Reason: reason, Advice: storeAdvice}
+	var calls, others []*ir.Value
 	for v := range p.f.Values {
 		switch {
-		case v.Op == ir.OpStore && p.of(v.Args[0]).Intersects(&p.linked) && p.of(v.Args[1]).Intersects(&globals):
+		case v.Op == ir.OpStore && p.of(v.Args[0]).Intersects(&p.linked) && p.of(v.Args[1]).Intersects(private):
 			refusals[v] = refusal
 			return
 		case v.Op == ir.OpCall || v.Op == ir.OpMove || v.Op == ir.OpAtomic:
 			if slices.ContainsFunc(v.Args, func(a *ir.Value) bool { return p.reach(p.of(a), nil).Intersects(&p.linked) }) {
 				calls = append(calls, v)
+			} else if v.Op == ir.OpCall { // it may reach the data through the thread's Local
+				others = append(others, v)
 			}
 		}
 	}
-	refusals[calls[0]] = refusal // one of these has done it
+	refusals[append(calls, others...)[0]] = refusal // one of these has done it
 }

@@ -13,7 +13,8 @@ import (
 // A function does not know its caller's memory, so each parameter stands for two objects: the direct one that it
 // points to, and a deep one for all that can be reached from there. Globals count as one more
 // parameter: its direct object is those that point at most to string constants, and its deep one the others.
-// String constants themselves are left out. The function's allocas follow.
+// String constants themselves are left out. The thread's devrt.Local counts as another parameter, and all that the
+// function allocates on the heap as the direct object of a last one. The function's allocas follow.
 
 // objects is a set of such numbers.
 type objects = intsets.Sparse
@@ -89,6 +90,12 @@ func newPointsTo(f *ir.Func) *pointsTo {
 
 	simple, pointing := newObject(), newObject()
 	p.contents[pointing].Insert(pointing)
+	local, behindLocal := newObject(), newObject()
+	if f.Kernel == nil {
+		p.contents[local].Insert(behindLocal)
+		p.contents[behindLocal].Insert(behindLocal)
+	}
+	heap, _ := newObject(), newObject()
 	for v := range f.Operands {
 		switch {
 		case v.Op != ir.OpGlobal || v.Global().IsText:
@@ -99,9 +106,14 @@ func newPointsTo(f *ir.Func) *pointsTo {
 		}
 	}
 	for v := range f.Values {
-		if v.Op == ir.OpAlloca {
+		switch v.Op {
+		case ir.OpAlloca:
 			p.allocas = append(p.allocas, v)
 			p.of(v).Insert(newObject())
+		case ir.OpLocal:
+			p.of(v).Insert(local)
+		case ir.OpAllocate:
+			p.of(v).Insert(heap)
 		}
 	}
 	return p
@@ -119,8 +131,19 @@ func pointsOnlyToText(g *ir.Global) bool {
 // globals returns the number of the parameter that stands for them.
 func (p *pointsTo) globals() int { return len(p.f.Params) }
 
+// These return the numbers of the parameters that stand for the thread's Local, and for the heap.
+
+func (p *pointsTo) local() int { return p.globals() + 1 }
+func (p *pointsTo) heap() int  { return p.globals() + 2 }
+
+func only(o int) *objects {
+	set := new(objects)
+	set.Insert(o)
+	return set
+}
+
 // firstAlloca returns the number of the first object that is not the caller's.
-func (p *pointsTo) firstAlloca() int { return directObject(p.globals() + 1) }
+func (p *pointsTo) firstAlloca() int { return directObject(p.heap() + 1) }
 
 // alloca returns the instruction that makes object o, or nil if o is the caller's.
 func (p *pointsTo) alloca(o int) *ir.Value {
@@ -270,16 +293,20 @@ func (p *pointsTo) applyIntrinsic(v *ir.Value) {
 // applyCall does to the caller's objects what the callee's summary says of its parameters' objects.
 func (p *pointsTo) applyCall(call *ir.Value, callee *pointsTo) {
 	actual := make([]*objects, callee.firstAlloca()) // our objects for each of those
-	for i, a := range call.Args {
-		actual[directObject(i)] = p.of(a)
-		actual[deepObject(i)] = p.reach(p.loaded(p.of(a)), nil)
+	pass := func(i int, pointer *objects) {
+		actual[directObject(i)] = pointer
+		actual[deepObject(i)] = p.reach(p.loaded(pointer), nil)
 		if actual[deepObject(i)].Intersects(&p.linked) {
 			actual[deepObject(i)].UnionWith(p.reach(&p.published, nil))
 		}
 	}
+	for i, a := range call.Args {
+		pass(i, p.of(a))
+	}
+	pass(callee.local(), only(directObject(p.local())))
 	for _, object := range [...]func(int) int{directObject, deepObject} {
-		actual[object(callee.globals())] = new(objects)
-		actual[object(callee.globals())].Insert(object(p.globals()))
+		actual[object(callee.globals())] = only(object(p.globals()))
+		actual[object(callee.heap())] = only(object(p.heap()))
 	}
 	isOurs := func(theirs int) bool { return theirs < len(actual) }
 	translate := func(theirs *objects) *objects {
@@ -297,7 +324,10 @@ func (p *pointsTo) applyCall(call *ir.Value, callee *pointsTo) {
 	p.add(&p.linksRead, translate(&callee.linksRead))
 	p.add(&p.linksWritten, translate(&callee.linksWritten))
 	p.add(p.of(call), translate(callee.reach(&callee.returned, isOurs)))
-	for i := range call.Args {
+	for i := range callee.heap() + 1 {
+		if i == callee.globals() {
+			continue
+		}
 		for _, o := range [...]int{directObject(i), deepObject(i)} {
 			var stored objects
 			stored.Copy(callee.contents[o])

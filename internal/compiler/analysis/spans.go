@@ -172,7 +172,7 @@ func (s *spans) placeInFrame(v *ir.Value) (offset int64, isArgument bool) {
 	}
 	base, offset := v.Args[0].Base()
 	param := s.f.KernelParam(base)
-	if param == nil || offset < 0 || offset+v.Type.Size() > param.Bytes {
+	if param == nil || param.IsHeap || offset < 0 || offset+v.Type.Size() > param.Bytes {
 		return 0, false
 	}
 	return param.Offset + offset, true

@@ -8,6 +8,8 @@
 //	panic.go       recording a panic for the host
 //	print.go       recording printed lines, and the values of any message
 //	grid.go        the barrier for all blocks of a launch
+//	heap.go        allocating
+//	local.go       what belongs to one thread
 //	strings.go     comparing strings, and UTF-8
 //	complex.go     dividing complex numbers
 //	primitive.go   what cannot be said in Go, and the compiler provides

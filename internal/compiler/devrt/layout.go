@@ -9,6 +9,10 @@ type (
 	Context = record.Context
 	// Header is [record.Header].
 	Header = record.Header
+	// Heap is [record.Heap].
+	Heap = record.Heap
+	// Tier is [record.Tier].
+	Tier = record.Tier
 )
 
 // The constants of package record that this package uses.
@@ -18,4 +22,10 @@ const (
 	HeaderSize  = record.HeaderSize
 	ModuleMask  = record.ModuleMask
 	NoFailure   = record.NoFailure
+	FrameRoom   = record.FrameRoom
+	MaxTiers    = record.MaxTiers
+	MailboxSize = record.MailboxSize
 )
+
+// SlotSize is [record.SlotSize].
+var SlotSize = record.SlotSize

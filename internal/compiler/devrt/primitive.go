@@ -38,3 +38,17 @@ func gridLeader() *uint64 { panic(deviceOnly) }
 // encode writes the key of the dynamic type of x and then its value, as package record reads them, at the offset "at"
 // from out. It returns the offset after them. If out is nil it only counts.
 func encode(out unsafe.Pointer, at uint64, x any) uint64 { panic(deviceOnly) }
+
+// local returns what belongs to this thread. A pointer that is stored there keeps its target out of the frames.
+func local() *Local { panic(deviceOnly) }
+
+// heapSize returns the bytes that a thread may allocate, which is a constant and a multiple of 8.
+func heapSize() uint64 { panic(deviceOnly) }
+
+// These panic unless ok holds, with a message that says what has run out.
+
+func checkHeapSize(ok bool) { panic(deviceOnly) }
+func checkGotSlot(ok bool)  { panic(deviceOnly) }
+
+// nap lets other threads run for a few microseconds.
+func nap() { panic(deviceOnly) }

@@ -8,15 +8,18 @@ import (
 )
 
 //go:embed primitive.go panic.go print.go grid.go complex.go strings.go
+//go:embed local.go heap.go
 var deviceFiles embed.FS
 
 // Source returns the files that are compiled for the device, by name.
 //
 // They import no other package of Weft, so that the compiler need not find and load one for every kernel. So the
-// file of package record that declares what they write is added to them, as if it were one of this package.
+// files of package record that declare what they write are added to them, as if they were of this package.
 func Source() map[string][]byte {
-	layout := bytes.Replace(record.LayoutSource, []byte("package record"), []byte("package devrt"), 1)
-	source := map[string][]byte{"context.go": layout}
+	source := map[string][]byte{}
+	for name, text := range map[string][]byte{"context.go": record.LayoutSource, "tiers.go": record.HeapSource} {
+		source[name] = bytes.Replace(text, []byte("package record"), []byte("package devrt"), 1)
+	}
 
 	entries, _ := deviceFiles.ReadDir(".") // embedded files can always be read
 	for _, entry := range entries {

@@ -1,5 +1,7 @@
 package devrt
 
+import "unsafe"
+
 // CompareStrings returns a number below, at or above zero, as a sorts before, with or after b.
 func CompareStrings(a, b string) int {
 	for i := range min(len(a), len(b)) {
@@ -92,4 +94,34 @@ func EncodeRune(p *[4]byte, r uint64) int {
 	}
 	p[0] = ^(byte(0xFF) >> uint(size)) | byte(r) // it starts with as many ones as there are bytes
 	return size
+}
+
+// RunesOfString returns []rune(s).
+func RunesOfString(s string) []rune {
+	n := 0
+	for range s {
+		n++
+	}
+	runes := make([]rune, n)
+	n = 0
+	for _, r := range s {
+		runes[n] = r
+		n++
+	}
+	return runes
+}
+
+// StringOfRunes returns string(runes).
+func StringOfRunes(runes []rune) string {
+	var one [4]byte
+	size := 0
+	for _, r := range runes {
+		size += EncodeRune(&one, uint64(r))
+	}
+	text := make([]byte, size)
+	size = 0
+	for _, r := range runes {
+		size += copy(text[size:], one[:EncodeRune(&one, uint64(r))])
+	}
+	return unsafe.String(unsafe.SliceData(text), size)
 }

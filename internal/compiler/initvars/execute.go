@@ -112,6 +112,11 @@ func (fr *frame) execute(v *ir.Value) int64 {
 		return fr.allocate(slot.Size, object{frozen: slot.Frozen, isClosure: slot.Tag != 0})
 	case ir.OpAllocate:
 		return fr.allocate(args[0], object{})
+	case ir.OpLocal:
+		if fr.local == 0 {
+			fr.local = fr.allocate(args[0], object{})
+		}
+		return fr.local
 	case ir.OpOffset:
 		return args[0] + args[1]*v.Scale
 	case ir.OpLoad:

@@ -19,6 +19,7 @@ const (
 type Machine struct {
 	objects []*object            // the first stays empty, so that no object has the address nil
 	globals map[*ir.Global]int64 // the address of each that has been used
+	local   int64                // the address of the devrt.Local, once it has been asked for
 	steps   int                  // instructions run so far
 	bytes   int64                // allocated so far; nothing is ever freed
 }

@@ -7,8 +7,13 @@ var memoryRows = []*ir.Intrinsic{
 	FenceDevice,
 	fence("sys", "FenceSystem"),
 	IsLocal,
+	IsLoadedLocal,
+	Nap,
 	LoadFailed,
 }
+
+// Nap lets other threads run for about four microseconds.
+var Nap = &ir.Intrinsic{Name: "nap", PTX: "nanosleep.u32 4000;", Effect: ir.Writes, StandIn: doNothing}
 
 // FenceDevice orders a thread's accesses for all threads of its device.
 var FenceDevice = fence("gl", "FenceDevice")
@@ -30,6 +35,16 @@ var IsLocal = &ir.Intrinsic{
 	Operands: ir.OperandsOf(ir.Ptr),
 	Results:  []ir.Type{ir.Bool},
 	StandIn:  &ir.StandIn{Code: "%r = or i1 false, false"}, // the host's atomics work on any memory
+}
+
+// IsLoadedLocal is [IsLocal] for a pointer that may have been loaded. libNVVM changes the type of such a load to suit
+// its uses, forgets the intrinsic's operand, and then rejects its own code.
+var IsLoadedLocal = &ir.Intrinsic{
+	Name:     "is-local",
+	Operands: ir.OperandsOf(ir.Ptr),
+	Results:  []ir.Type{ir.Bool},
+	PTX:      "isspacep.local $0, $1;",
+	StandIn:  IsLocal.StandIn,
 }
 
 // LoadFailed reads record.Context.Failed, given its address. Only what earlier kernels wrote there matters, so the

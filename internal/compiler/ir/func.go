@@ -57,7 +57,7 @@ type Kernel struct {
 
 // Entry returns what the plan says of a parameter, or nil if that is no link of the plan.
 func (k *Kernel) Entry(param int) *reach.Entry {
-	if k.Reach == nil || k.Params[param].IsExtra {
+	if k.Reach == nil || k.Params[param].IsExtra || k.Params[param].IsHeap {
 		return nil
 	}
 	for i := range k.Reach.Entries {

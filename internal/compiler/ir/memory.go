@@ -78,9 +78,11 @@ type Slot struct {
 	Var  *types.Var // the Go variable, if a debugger is to see it
 }
 
-// Allocation describes an [OpAllocate]. A kernel has no heap, so it holds the refusal that a kernel gets.
+// Allocation describes an [OpAllocate].
 type Allocation struct {
-	Refusal
+	What      string   // allocates, as a user is told
+	Refusal   *Refusal // nil if the module has a heap
+	Uncleared bool     // the memory may hold anything
 	// Grows marks the allocation in the branch that append takes if its slice has no room.
 	// A kernel that can be shown never to take that branch is accepted.
 	Grows bool

@@ -7,7 +7,11 @@ import "slices"
 type Module struct {
 	Entry   *Func
 	Runtime Runtime
+	Heap    *HeapRuntime // nil if it may not allocate, and in a clone
 }
+
+// HeapRuntime holds the functions of package devrt that allocations turn into.
+type HeapRuntime struct{ Start, Allocate, End *Func }
 
 // Runtime holds the functions of package devrt that passes add calls to. They must be lowered along with the
 // kernel, as the source is gone by the time that they are needed.

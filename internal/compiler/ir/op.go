@@ -91,9 +91,12 @@ const (
 	OpSpecial   // the I32 register [Value.Special]
 	OpIntrinsic // (args...): applies [Value.Intrinsic]; if it has several results, OpResult reads them
 
+	// These exist only in the front end.
+	OpAllocate // (bytes): cleared memory on the heap, or a refusal if there is none: [Value.Allocation]
+	OpLocal    // (a constant number of bytes): the address of the thread's devrt.Local
+
 	// These exist only during lowering. A kernel that can still reach one is refused, with [Value.Refusal].
 	OpUnsupported // stands for Go that a GPU cannot run
-	OpAllocate    // (bytes): cleared memory on the heap, which only initialisation code has: [Value.Allocation]
 	OpVariable    // the address of [Value.Variable], once the value of that is known
 
 	numOps
@@ -199,6 +202,7 @@ var opTable = [numOps]struct {
 
 	OpUnsupported: {"unsupported", effect},
 	OpAllocate:    {"allocate", effect},
+	OpLocal:       {"local", pure},
 	OpVariable:    {"variable", effect},
 }
 

@@ -12,6 +12,8 @@ func (v *Value) hasRightDetails() bool {
 	switch v.Op {
 	case OpAlloca:
 		return hasOnlyAux[*Slot](v.Details)
+	case OpAllocate:
+		return hasOnlyAux[*Allocation](v.Details)
 	case OpAtomic:
 		return hasOnlyAux[Atomic](v.Details)
 	case OpCheck, OpRecord: // a check that is sure to fail becomes a record
@@ -105,6 +107,8 @@ func (v *Value) isWellTyped() bool {
 		return len(args) > 0 && args[0].Type == Bool && areCheckOperands(args[1:])
 	case OpRecord:
 		return areCheckOperands(args)
+	case OpAllocate, OpLocal:
+		return t == Ptr && haveTypes(args, I64)
 	case OpSite, OpSpecial:
 		return t == I32 && len(args) == 0
 	case OpIntrinsic:

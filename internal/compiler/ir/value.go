@@ -86,7 +86,7 @@ func (v *Value) Refusal() *Refusal {
 	case OpUnsupported:
 		return v.Aux.(*Refusal)
 	case OpAllocate:
-		return &v.Allocation().Refusal
+		return v.Allocation().Refusal
 	case OpVariable:
 		return v.Variable().Refusal
 	}

@@ -20,6 +20,10 @@ func GuardAtomics(f *ir.Func) {
 			used[operand] = true
 		}
 	}
+	isLocal := intrinsic.IsLocal
+	if f.Contains(func(v *ir.Value) bool { return v.Op == ir.OpLoad && v.Type == ir.Ptr && !isOfContext(v) }) {
+		isLocal = intrinsic.IsLoadedLocal
+	}
 	f.Rewrite(func(at *ir.Builder, v *ir.Value) {
 		if v.Op != ir.OpAtomic {
 			at.Append(v)
@@ -28,23 +32,25 @@ func GuardAtomics(f *ir.Func) {
 		if !used[v] && canDropResult(v.Atomic()) {
 			v.Type = ir.Void // then the thread need not wait for it
 		}
-		guardAtomic(at, v)
+		guardAtomic(at, v, isLocal)
 	})
 }
+
+func isOfContext(load *ir.Value) bool { return load.Args[0].Root().Op == ir.OpContext }
 
 // canDropResult reports whether PTX has a form of the atomic that gives no result.
 func canDropResult(a ir.Atomic) bool {
 	return !a.Ordered && a.Kind != ir.AtomicSwap && a.Kind != ir.AtomicCAS && a.Kind != ir.AtomicLoad
 }
 
-func guardAtomic(at *ir.Builder, v *ir.Value) {
+func guardAtomic(at *ir.Builder, v *ir.Value, isLocal *ir.Intrinsic) {
 	atomic, address := v.Atomic(), v.Args[0]
 	root := steppedRoot(address)
 	atomic.Space = spaceOf(at.Func, root)
 
 	local := at.Bool(root.Op == ir.OpAlloca)
 	if root.Op != ir.OpAlloca && atomic.Space == ir.AnySpace {
-		local = at.Intrinsic(intrinsic.IsLocal, address)[0]
+		local = at.Intrinsic(isLocal, address)[0]
 	}
 
 	results := func(old *ir.Value) []*ir.Value {

@@ -8,6 +8,7 @@
 //
 // These add what Go promises and a GPU does not give:
 //
+//	heap.go         gives a thread a heap, and what else belongs to it
 //	shared.go       clears shared memory
 //	stack.go        makes deep recursion panic
 //	spin.go         ends waiting loops when another thread has panicked

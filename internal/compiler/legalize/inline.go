@@ -8,6 +8,10 @@ import (
 // maxWrapperSize is the size, in instructions, of the largest hidden function that is inlined without optimisation.
 const maxWrapperSize = 300
 
+// maxLeakingSize is the size of the largest function that is inlined only to keep its variables off the heap, in a
+// kernel that has one anyway.
+const maxLeakingSize = 1000
+
 // InlineRequired inlines the calls that need it even if nothing is optimised: those that [InlineLeaking] or the source
 // asks for, the kernel's body, and small functions of Weft's own, which a debugger is not to step into.
 //
@@ -31,7 +35,8 @@ func InlineRequired(m *ir.Module) (fits bool) {
 // It only marks the functions, and reports whether it has marked any that the inliner has yet to see.
 func InlineLeaking(m *ir.Module, pointers analysis.Pointers) (marked bool) {
 	for f := range pointers {
-		if f != m.Entry && f.Inlining != ir.InlineAlways && pointers.Leaks(f) {
+		isWorthIt := m.Heap == nil || f.Inlining == ir.InlineAuto && f.Size() <= maxLeakingSize
+		if f != m.Entry && f.Inlining != ir.InlineAlways && isWorthIt && pointers.Leaks(f) {
 			f.Inlining = ir.InlineAlways
 			marked = true
 		}

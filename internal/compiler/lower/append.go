@@ -3,33 +3,40 @@ package lower
 import (
 	"go/types"
 
+	"github.com/weft-gpu/weft/internal/abi"
 	"github.com/weft-gpu/weft/internal/compiler/ir"
 )
 
-// A kernel has no heap, so it may append only where the slice is sure to have room. Code that initialises a package
+// Without a heap, a kernel may append only where the slice is sure to have room. Code that initialises a package
 // variable runs in the compiler, and may let a slice grow. One function can serve both. So append is first lowered in
 // full, and when the initialisation code has run, [requireRoom] takes the growing out:
 //
 //	branch fits inPlace grow        →    check fits "append has no room"
 //	grow: allocate; move; jump ...       jump inPlace
 //
-// The kernel is then refused unless the passes can show that this check never fails.
-
-const appendAdvice = "use a fixed-size array, or pass a buffer in; " +
-	"or show that there is room, as with: if len(s) < cap(s) { s = append(s, x) }"
+// Unless the passes can show that this check never fails, the kernel is lowered again, with a heap.
 
 // append lowers append(s, more...), where s has type t, and more is a slice or a string.
 func (f *function) append(t types.Type, s, more value) value {
 	elem := f.layout(elemOf(t))
 	length := f.Binary(ir.OpAdd, s.length(), more.length())
 	fits := f.Binary(ir.OpSLe, length, s.capacity())
+	if f.Heap && elem.size == 0 {
+		fits = f.Binary(ir.OpULe, length, s.capacity())
+	}
 
 	// Each branch gives a start and a capacity. The length is the same for both, and so needs no phi.
 	inPlace := func() value { return value{s.start(), s.capacity()} }
 	grow := func() value {
 		capacity := f.Binary(ir.OpAdd, length, s.length()) // at least twice the old length
-		start := f.allocate(f.bytesOf(capacity, elem), appendAdvice, "append may allocate")
-		start.Allocation().Grows = !fits.IsConst() // otherwise there is no branch, and it is sure to allocate
+		if f.Heap && elem.size == 0 {                      // then nothing keeps the sums from wrapping
+			f.checkThat(f.isNotNegative(length), "growslice: len out of range")
+			capacity = length
+		} else if f.Heap { // an allocation takes a word at least
+			capacity = f.extreme("max", intType, value{capacity}, value{f.Int64(abi.WordSize / elem.size)}).scalar()
+		}
+		start := f.allocate(f.bytesOf(capacity, elem), "append")
+		start.Allocation().Grows = !f.Heap && !fits.IsConst() // otherwise there is no branch, and it is sure to allocate
 		f.moveElements(start, s.start(), s.length(), elem)
 		return value{start, capacity}
 	}

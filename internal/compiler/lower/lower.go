@@ -32,6 +32,7 @@ type Request struct {
 	abi.Options
 	Links     []abi.Input // inputs of the link, besides those that declarations name
 	Variables bool        // keep a copy of each variable in memory, for debuggers
+	Heap      bool        // the kernel may allocate
 }
 
 // Binding fixes what a func or an interface in a kernel's arguments holds. That is nil if neither Func nor Type is set.
@@ -208,6 +209,9 @@ func (l *lowerer) declareModule(root *ssa.Function) (*ir.Module, error) {
 		RecordLastPanic: l.runtime("RecordLastPanic"),
 		RecordFrame:     l.runtime("RecordFrame"),
 		Panicked:        l.runtime("Panicked"),
+	}
+	if l.Heap {
+		module.Heap = l.heapRuntime()
 	}
 	return module, nil
 }

@@ -39,16 +39,6 @@ func (f *function) refuseChannel(t types.Type) value {
 	return f.refuse(t, meetAdvice, "channels need the Go scheduler")
 }
 
-// noHeap ends the reason for refusing what allocates.
-const noHeap = ", and a kernel has no heap"
-
-// allocate returns cleared memory on the heap. Only code that initialises a package variable can have that, since it
-// runs in the compiler. For a kernel this is a refusal, whose reason starts with what.
-func (f *function) allocate(bytes *ir.Value, advice, what string) *ir.Value {
-	allocation := &ir.Allocation{Refusal: ir.Refusal{Reason: what + noHeap, Advice: advice}}
-	return f.Emit(ir.OpAllocate, ir.Ptr, ir.Details{Aux: allocation}, bytes)
-}
-
 // refusals returns the problems that the module's entry can reach. If there are none, it leaves the module free of
 // instructions that hold a refusal.
 func (l *lowerer) refusals(m *ir.Module) []ir.Problem {

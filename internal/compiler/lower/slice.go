@@ -88,15 +88,14 @@ func (f *function) startOrNil(s value) *ir.Value {
 func (f *function) makeSlice(instr *ssa.MakeSlice) value {
 	length := f.widened(instr.Len).Value
 	capacity := f.widened(instr.Cap).Value
-	f.checkThat(f.isNotNegative(length), "makeslice: len out of range")
-	f.checkThat(f.Binary(ir.OpSLe, length, capacity), "makeslice: cap out of range")
-
 	elem := f.layout(elemOf(instr.Type()))
+	f.checkThat(f.fitsInMemory(length, elem), "makeslice: len out of range")
+	f.checkThat(f.Binary(ir.OpSLe, length, capacity), "makeslice: cap out of range")
 	if elem.size == 0 {
 		return sliceValue(f.emptyAddress(), length, capacity)
 	}
-	start := f.allocate(f.bytesOf(capacity, elem), "give make a constant capacity, or pass a buffer in",
-		"make with a size that is not constant allocates")
+	f.checkThat(f.fitsInMemory(capacity, elem), "makeslice: cap out of range")
+	start := f.allocate(f.bytesOf(capacity, elem), "make with a size that is not constant")
 	return sliceValue(start, length, capacity)
 }
 

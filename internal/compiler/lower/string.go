@@ -8,9 +8,6 @@ import (
 	"github.com/weft-gpu/weft/internal/compiler/ir"
 )
 
-// stringAdvice goes with the refusal of whatever makes a new string on the heap.
-const stringAdvice = "strings are read-only on a GPU; build text in a byte array, or on the host"
-
 // stringData returns read-only memory that holds the bytes of s. Equal strings share it.
 func (l *lowerer) stringData(s string) *ir.Global {
 	if l.strings[s] == nil {
@@ -37,7 +34,7 @@ func (f *function) equalStrings(x, y value) *ir.Value {
 // concatenate lowers x + y, which needs a heap.
 func (f *function) concatenate(x, y value) value {
 	length := f.Binary(ir.OpAdd, x.length(), y.length())
-	start := f.allocate(length, stringAdvice, "joining strings allocates")
+	start := f.allocate(length, "joining strings")
 	f.copyBytes(start, x)
 	f.copyBytes(f.Index(start, x.length(), 1), y)
 	return stringValue(start, length)

@@ -27,7 +27,7 @@ func (f *function) convertString(instr *ssa.Convert) value {
 		r := f.widen(from, x.scalar()) // not cut to 32 bits, which could make a valid rune of an invalid one
 		return stringValue(start, f.callRuntime("EncodeRune", start, r.Value).scalar())
 	case f.elemSize(from) != 1 || f.elemSize(to) != 1: // one of them is a []rune
-		return f.refuse(to, stringAdvice, "%s%s", conversionAllocates(instr), noHeap)
+		return f.convertRunes(instr)
 	}
 
 	start := x.start()
@@ -41,11 +41,6 @@ func (f *function) convertString(instr *ssa.Convert) value {
 	return sliceValue(start, x.length(), x.length())
 }
 
-// conversionAllocates starts the reason for refusing a conversion.
-func conversionAllocates(instr *ssa.Convert) string {
-	return "converting " + typeName(instr.X.Type()) + " to " + typeName(instr.Type()) + " allocates"
-}
-
 // roomForCopy returns memory for the length bytes of a conversion's result, in the frame if it can.
 func (f *function) roomForCopy(instr *ssa.Convert, length *ir.Value) *ir.Value {
 	if length.IsConst() {
@@ -56,7 +51,7 @@ func (f *function) roomForCopy(instr *ssa.Convert, length *ir.Value) *ir.Value {
 			return f.roomFor(instr.Type(), array.Len())
 		}
 	}
-	return f.allocate(length, stringAdvice, conversionAllocates(instr))
+	return f.allocate(length, "converting "+typeName(instr.X.Type())+" to "+typeName(instr.Type()))
 }
 
 // roomFor returns a slot for that many bytes of a string or a slice of type t.

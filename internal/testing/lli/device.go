@@ -54,6 +54,7 @@ func (d *Device) Properties() *device.Properties {
 	p := *d.Device.Properties()
 	p.Name = "lli"
 	p.Simulated = false
+	p.Memory = 256 << 20 // all of it is copied for each launch, so a heap should be small
 	return &p
 }
 

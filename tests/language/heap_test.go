@@ -1,0 +1,151 @@
+package language_test
+
+import (
+	"math"
+	"testing"
+
+	"github.com/weft-gpu/weft"
+	"github.com/weft-gpu/weft/gpu"
+	. "github.com/weft-gpu/weft/internal/testing/kerneltest"
+)
+
+type treeNode struct {
+	left, right *treeNode
+	key         int
+}
+
+func (n *treeNode) with(key int) *treeNode {
+	switch {
+	case n == nil:
+		return &treeNode{key: key}
+	case key < n.key:
+		n.left = n.left.with(key)
+	default:
+		n.right = n.right.with(key)
+	}
+	return n
+}
+
+func (n *treeNode) digest() int {
+	if n == nil {
+		return 1
+	}
+	return n.left.digest()*31 + n.key*7 + n.right.digest()
+}
+
+//weft:noinline
+func counterFrom(n int) func() int {
+	return func() int { n++; return n }
+}
+
+//weft:noinline
+func keepIn(box **int, n int) { *box = &n }
+
+func digestOfText(s string) (sum int) {
+	for i := range len(s) {
+		sum = sum*131 + int(s[i])
+	}
+	return sum
+}
+
+func allocating(op, n int) (sum int) {
+	switch op {
+	case 0: // it grows through three tiers of slots
+		var s []int32
+		for i := range n * 40 {
+			s = append(s, int32(i*i))
+		}
+		for _, x := range s {
+			sum = sum*3 + int(x)
+		}
+	case 1: // what make gives is zero, and apart
+		a, b := make([]byte, n), make([]int16, n, 2*n)
+		for i := range a {
+			sum += int(a[i]) + int(b[i])
+			a[i], b[i] = 255, -1
+		}
+		sum += int(b[:cap(b)][2*n-1])
+	case 2:
+		text := ""
+		for i := range n {
+			text += string(rune('a' + i*37))
+		}
+		runes, bytes := []rune(text+"\xff"), []byte(text)
+		runes[0], bytes[0] = -1, '!'
+		sum = digestOfText(text + string(runes) + string(bytes))
+	case 3:
+		var root *treeNode
+		for i := range n {
+			root = root.with(i * 7919 % 101)
+		}
+		sum = root.digest()
+	case 4: // each trip has a variable of its own
+		var funcs []func() int
+		var boxes []any
+		for i := range n {
+			funcs = append(funcs, counterFrom(i), func() int { return i * i })
+			boxes = append(boxes, i, [2]int{i, -i})
+		}
+		for i, f := range funcs {
+			sum = sum*5 + f() + f()
+			if pair, ok := boxes[i].([2]int); ok {
+				sum += pair[1]
+			}
+		}
+	case 5:
+		var first, second *int
+		keepIn(&first, n)
+		keepIn(&second, -n)
+		sum = *first*3 + *second
+	case 6:
+		var large [40_000]int
+		large[n*100] = n
+		sum = large[n*100] + large[n*50+1]
+	case 7:
+		sum = len(make([]int, n<<44)[:0]) + len(make([]int32, 1, n<<45+1))
+	case 8:
+		sum = len(append(make([]struct{}, math.MaxInt-100), make([]struct{}, n)...))
+	}
+	return sum
+}
+
+func TestHeap(t *testing.T) {
+	t.Parallel()
+	Binary(t, "optimised", allocating, Count(0, 9), []int{-1, 0, 9, 70, 300})
+	Binary(t, "as written", allocating, Count(0, 9), []int{0, 70}, weft.Optimize(false))
+}
+
+// fillOwn allocates in several steps, and looks afterwards whether another thread has been there.
+func fillOwn(t gpu.Thread, words, out []int) {
+	i := t.Global().X
+	if i >= len(out) {
+		return
+	}
+	n := words[i%len(words)]
+	parts := [3][]int{make([]int, n/16), make([]int, n/4), make([]int, n)}
+	for _, part := range parts {
+		for k := range part {
+			part[k] += i + k
+		}
+	}
+	for _, part := range parts {
+		for k, x := range part {
+			out[i] += x - k
+		}
+	}
+}
+
+func TestThreadsTakeTurnsWithTheHeap(t *testing.T) {
+	t.Parallel()
+	kernel := weft.JIT(fillOwn)
+	Everywhere(t, func(t *testing.T, dev *weft.Device) {
+		// More threads ask for the larger slots than there are.
+		words, threads := []int{8, 100, 3000, 40, 20_000, 8, 600, 8, 8, 8, 8, 300_000}, 120
+		if dev.Name() != "lli" && !dev.Properties().Simulated {
+			words, threads = append(words, Fill(2000, func(i int) int { return i % 700 })...), 1_000_000
+		}
+		out := make([]int, threads)
+		OK(t, dev.Launch(kernel, weft.Over(threads), words, out))
+		Same(t, out, Fill(threads, func(i int) int { n := words[i%len(words)]; return i * (n/16 + n/4 + n) }))
+	})
+}
