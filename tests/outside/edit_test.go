@@ -73,7 +73,7 @@ func kernel[T interface{ get() int32 }](_ gpu.Thread, x []int32) { x[0] = (*new(
 
 func Kernel() any { return kernel[one] }
 `
-	written = "is written at"
+	written = "error <nil>" // and the code lacks ONE, since it takes the variable from the launch
 )
 
 func inFile(text string) map[string]string   { return map[string]string{"a.go": text} }
@@ -471,8 +471,8 @@ func TestCacheAndChangesToTheBuild(t *testing.T) {
 	m.edit("language/lib/go.mod", "1.21", "1.22")
 	m.edit("linked/a.cu", "0x11111111", "0x22222222")
 	got := m.rebuild()
-	WantText(t, got["linker"], "is set by the Go runtime or the linker")
-	WantText(t, got["plugin"], written)
+	WantText(t, got["linker"], written, "translating")
+	WantText(t, got["plugin"], written, "!"+hasOne)
 	WantText(t, got["language"], "is still in use when the loop makes the next one")
 	WantText(t, got["linked"], hasTwo, "!"+hasOne)
 	WantText(t, got["replaced"], hasOne, noCompiler)

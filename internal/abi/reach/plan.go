@@ -22,6 +22,8 @@ type Plan struct {
 	Types  []Dynamic // all that the kernel knows an interface to hold
 	Funcs  []Closure // the funcs of the host that it knows
 
+	Variables []Variable `json:",omitzero"` // the package variables that it takes from the host
+
 	MovesLinks bool `json:",omitzero"` // it may store a link in the host's data
 }
 
@@ -32,6 +34,7 @@ type Step struct {
 
 	Offset, Size int64 `json:",omitzero"` // of what a Load reads, from the address
 	Func         int   `json:",omitzero"` // the index among [Plan.Funcs] of the func that a Capture reads
+	Variable     int   `json:",omitzero"` // the index among [Plan.Variables] of what a Locate finds
 
 	// Assumed marks a Load that stands for the kernel's own. It is right only if the kernel does not write those bytes
 	// by another way, which the launch must make sure of.
@@ -49,7 +52,14 @@ const (
 	Capture Op = "capture" // from a func, to the address of each variable that it captures
 	Load    Op = "load"    // from a pointer, to some of the bytes that it points to
 	Open    Op = "open"    // from a buffer, to a slice of its elements
+	Locate  Op = "locate"  // from nothing, to the address of a package variable
 )
+
+// Variable is a package variable. Its address differs from build to build, so a plan has only its name.
+type Variable struct {
+	Symbol string // as the linker knows it
+	Size   int64
+}
 
 // Entry is a link in the frame. Its Offset is its place there, and its Path starts with the name of a variable.
 // Written is for what it points to directly.

@@ -56,6 +56,9 @@ type Job struct {
 	Frame   []byte // with room for what the plan adds
 	Outside Outside
 
+	// Addresses has that of each package variable of the plan. If it is nil, those are left out.
+	Addresses []unsafe.Pointer
+
 	// Native asks for a copy that Go's own code can run on: interfaces and closures keep their form.
 	Native bool
 	// Recorded says that the launch goes into a graph, and so runs at times when a mirror may be different.
