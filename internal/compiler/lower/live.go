@@ -45,7 +45,8 @@ func (liveError) Error() string { return "more package variables are live" }
 func (l *lowerer) isLive(g *ssa.Global) bool { return l.Live[g.String()] }
 
 func (l *lowerer) liveVariables() []*variable {
-	return slices.DeleteFunc(slices.Clone(l.variables), func(v *variable) bool { return !l.isLive(v.source) })
+	isConstant := func(v *variable) bool { return !l.isLive(v.source) || l.isBuiltLazily(v) }
+	return slices.DeleteFunc(slices.Clone(l.variables), isConstant)
 }
 
 // mayBeLive reports whether the host's variable means the same to the code that is compiled.
