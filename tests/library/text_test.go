@@ -136,10 +136,13 @@ type (
 	level   uint8
 	label   string
 	celsius float32
-	custom  struct{}
+	custom  int
+	failure int
 )
 
 func (c celsius) String() string { return fmt.Sprintf("%.1f°C", float32(c)) }
+
+func (failure) Error() string { return "failure" }
 
 func (custom) Format(s fmt.State, verb rune) {
 	width, _ := s.Width()
@@ -150,7 +153,7 @@ func TestFormatting(t *testing.T) {
 	values := []any{
 		nil, true, -42, int8(-128), uint64(math.MaxUint64), '世', level(3), 1234.5678, float32(0.1), math.Inf(-1), 1e21,
 		complex64(1 - 2i), "hé\"llo", label("l"), []byte("ab"), []byte(nil), [2]level{1, 65}, []string{"a", "b"},
-		[][]int{{1}, nil}, []any{1, "x", celsius(2)}, celsius(21.55), codeError{3}, custom{},
+		[][]int{{1}, nil}, []any{1, "x", celsius(2)}, celsius(21.55), failure(3), custom(0),
 	}
 	var formats []string
 	for _, flags := range []string{"", "+", "#", "-9", "09", " .2", "#+12.3"} {
