@@ -46,6 +46,10 @@ func TestRandomGraphs(t *testing.T) {
 	compareRandom(t, fuzz.GraphSource, 6, 72, fuzzLeg{"lli", Host, 1, 2}, fuzzLeg{"gpu", GPU, 1, 5})
 }
 
+func TestRandomHeaps(t *testing.T) {
+	compareRandom(t, fuzz.HeapSource, 30, 320, fuzzLeg{"lli", Host, 10, 32}, fuzzLeg{"gpu", GPU, 10, 64})
+}
+
 // fuzzSource writes a program with the functions of some seeds.
 type fuzzSource func(first, count, perKernel int) string
 

@@ -1,8 +1,8 @@
 // Package fuzz compares the compiler with the Go compiler on random functions.
 //
-// [Source], [FormulaSource], [GridSource], [SharedSource] and [GraphSource] write the text of a program. A test builds
-// and runs it, and its main function calls back into this package, to run each function on the host and on a device.
-// These are the kinds of program:
+// [Source], [FormulaSource], [GridSource], [SharedSource], [GraphSource] and [HeapSource] write the text of a program.
+// A test builds and runs it, and its main function calls back into this package, to run each function on the host and
+// on a device. These are the kinds of program:
 //
 //	function.go      writes functions with loops, structs, slices and panics,
 //	statement.go     their statements
@@ -29,6 +29,11 @@
 //	graphdata.go     builds a graph of such types
 //	graphcompare.go  compares two
 //	graphcheck.go    runs the loops
+//
+//	heap.go          writes functions that allocate, use maps and recover
+//	heaprules.go     their kinds of value, and the statements for each
+//	heapprelude.go   the types and functions that those use
+//	heapcheck.go     runs them
 //
 // All kinds share these:
 //

@@ -70,6 +70,12 @@ const (
 	graphDataStream // must be last, as each round takes the next number
 )
 
+// These lie past the rounds of graphDataStream.
+const (
+	heapStream = 1<<32 + iota
+	heapInputStream
+)
+
 func newRandom(seed int, stream uint64) *rand.Rand {
 	return rand.New(rand.NewPCG(uint64(seed), stream))
 }
