@@ -68,6 +68,12 @@ func NewPointers(m *ir.Module) Pointers {
 			}
 		}
 	}
+
+	// An object's fields are not told apart here, so one that points both to the host's data and to the thread's, as the
+	// state of a regexp's search does, seems to mix them. The types may show that it cannot.
+	if kernel := m.Entry.Kernel; kernel != nil && kernel.Reach != nil && !kernel.Reach.MayOverwriteLinks() {
+		all[m.Entry].published.Clear()
+	}
 	return all
 }
 
