@@ -27,8 +27,9 @@
 //
 // # Files
 //
-//	plan.go   steps and entries
-//	shape.go  where the links of a type are
+//	plan.go     steps and entries
+//	shape.go    where the links of a type are
+//	written.go  whether a kernel may overwrite any
 //
 // "weft gen" stores these types as JSON, so the names and meanings of their fields are fixed.
 // Of Weft, the package imports only package executable.
