@@ -22,7 +22,8 @@ func Checks(m *ir.Module) []Check {
 	for _, f := range m.Funcs() {
 		inLoop := blocksInCycles(f)
 		for v := range f.Values {
-			if v.Op != ir.OpCheck && v.Op != ir.OpRecord {
+			isCatchable := v.Op == ir.OpSite && v.Message().OwnFrame && v.Message().Text != ""
+			if v.Op != ir.OpCheck && v.Op != ir.OpRecord && !isCatchable {
 				continue
 			}
 			frames := v.Loc.Frames()

@@ -6,6 +6,8 @@
 // The files that are compiled for the device:
 //
 //	panic.go       recording a panic for the host
+//	recover.go     holding a panic that may be recovered
+//	errors.go      run-time errors as values
 //	print.go       recording printed lines, and the values of any message
 //	grid.go        the barrier for all blocks of a launch
 //	strings.go     comparing strings, and UTF-8

@@ -8,6 +8,7 @@ import (
 )
 
 //go:embed primitive.go panic.go print.go grid.go complex.go strings.go
+//go:embed recover.go errors.go
 var deviceFiles embed.FS
 
 // Source returns the files that are compiled for the device, by name.

@@ -144,6 +144,7 @@ func (c cloner) function(f *Func) *Func {
 	copied := NewFunc(f.Name, f.Origin, nil, f.Results)
 	c.funcs[f] = copied
 	copied.Inlining = f.Inlining
+	copied.Catchable = f.Catchable
 	if f.Kernel != nil {
 		kernel := *f.Kernel
 		kernel.Params = slices.Clone(kernel.Params)

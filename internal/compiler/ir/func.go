@@ -19,6 +19,9 @@ type Func struct {
 	Inlining Inlining
 	Kernel   *Kernel // set only on the function that the GPU starts
 
+	// Catchable says that the function's panics may be recovered. The code that calls it notes their stack itself.
+	Catchable bool
+
 	leaves    map[leafKey]*Value
 	numValues int
 	numBlocks int

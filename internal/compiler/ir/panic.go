@@ -10,6 +10,13 @@ type Message struct {
 	Bounds bool
 	// Unless, if it is set, refuses the kernel unless this check can be shown to pass.
 	Unless *Refusal
+
+	// IsValue says that the program itself panics with the text, so that recover gives a string and not an error.
+	IsValue bool
+	// Fatal marks a panic that cannot be recovered.
+	Fatal bool
+	// OwnFrame leaves the calls through which the place was inlined out of its stack; see [Func.Catchable].
+	OwnFrame bool
 }
 
 // NewMessage returns a message that is a fixed text.

@@ -1,6 +1,10 @@
 package legalize
 
-import "github.com/weft-gpu/weft/internal/compiler/ir"
+import (
+	"slices"
+
+	"github.com/weft-gpu/weft/internal/compiler/ir"
+)
 
 // ExpandDispatches turns each dispatch into a call of a function that tries one key after another:
 //
@@ -34,6 +38,7 @@ func ExpandDispatches(m *ir.Module) bool {
 func buildSwitch(d *ir.Dispatch, params []ir.Type) *ir.Func {
 	origin := &ir.Origin{Name: "dispatch", Hidden: true}
 	f := ir.NewFunc(origin.Name, origin, params, d.Results)
+	f.Catchable = slices.ContainsFunc(d.Targets(), func(target *ir.Func) bool { return target.Catchable })
 	key, args := f.Params[0], f.Params[1:]
 	at := ir.At(f.Blocks[0], f.StartLoc())
 

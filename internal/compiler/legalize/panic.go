@@ -112,7 +112,7 @@ func (e *panicExpander) expandBlock(b *ir.Block) {
 		case v.Op == ir.OpRecord: // the thread goes on, to record values or to run deferred calls
 			at.Call(e.runtime.RecordPanic, e.recordArgs(at, v, v.Args)...)
 		case v.Op == ir.OpSite:
-			v.ReplaceWith(e.newSite(at, v.Message().Message, v.Loc))
+			v.ReplaceWith(e.newSite(at, v.Message(), v.Loc))
 		case v.Op == ir.OpFailed:
 			v.ReplaceWith(e.status(at, v.Args[0]))
 		case v.Op == ir.OpCall:
@@ -124,8 +124,11 @@ func (e *panicExpander) expandBlock(b *ir.Block) {
 }
 
 // newSite returns the number under which the host will find a message and its Go stack.
-func (e *panicExpander) newSite(at *ir.Builder, message record.Message, loc *ir.Loc) *ir.Value {
-	site := record.Site{Message: message}
+func (e *panicExpander) newSite(at *ir.Builder, message *ir.Message, loc *ir.Loc) *ir.Value {
+	if message.OwnFrame {
+		loc = &ir.Loc{Origin: loc.Origin, Pos: loc.Pos}
+	}
+	site := record.Site{Message: message.Message}
 	for _, f := range loc.Frames() {
 		site.Frames = append(site.Frames, record.Frame{Function: f.Function, File: f.File, Line: f.Line})
 	}
@@ -135,7 +138,7 @@ func (e *panicExpander) newSite(at *ir.Builder, message record.Message, loc *ir.
 
 // recordArgs returns the arguments of RecordPanic for a check or a record: the site, and two operands or zeros.
 func (e *panicExpander) recordArgs(at *ir.Builder, v *ir.Value, operands []*ir.Value) []*ir.Value {
-	args := []*ir.Value{e.newSite(at, v.Message().Message, v.Loc), at.Int64(0), at.Int64(0)}
+	args := []*ir.Value{e.newSite(at, v.Message(), v.Loc), at.Int64(0), at.Int64(0)}
 	copy(args[1:], operands)
 	return args
 }
@@ -169,8 +172,8 @@ func (e *panicExpander) expandCall(at *ir.Builder, call *ir.Value) {
 	at.Branch(e.status(at, call), panicked, returned)
 
 	at.Block = panicked
-	if len(call.Loc.Frames()) > 0 {
-		at.Call(e.runtime.RecordFrame, e.newSite(at, record.Message{}, call.Loc))
+	if len(call.Loc.Frames()) > 0 && !call.Callee().Catchable {
+		at.Call(e.runtime.RecordFrame, e.newSite(at, new(ir.Message), call.Loc))
 	}
 	if caught { // the code after the call asks for the status itself
 		at.Jump(returned)

@@ -15,7 +15,7 @@ import (
 func (f *function) typeAssert(instr *ssa.TypeAssert) value {
 	x := f.value(instr.X)
 	target := instr.AssertedType
-	ok := f.holds(x.key(), target)
+	ok := f.holds(x.key(), f.assertedType(target))
 
 	// The data may be read only where ok holds. Otherwise it is nil, or points to something of another size.
 	asserted := func() value {
@@ -94,7 +94,7 @@ func (l *lowerer) failedAssertionQuery(from, target types.Type) *query {
 // assertionPanic declares a function that panics with that reason for the failure of an assertion.
 func (l *lowerer) assertionPanic(format string, args ...any) *ir.Func {
 	return l.helper("assertion", nil, nil, func(f *function, _ []value) value {
-		f.panicText("interface conversion: " + fmt.Sprintf(format, args...))
+		f.panicText(assertionText + fmt.Sprintf(format, args...))
 		return nil
 	})
 }

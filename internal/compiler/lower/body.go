@@ -45,6 +45,7 @@ func (f *function) goBody(args []value) {
 		return
 	}
 	f.bodies = append(f.bodies, f.fn)
+	f.written[f.Func] = f.fn.Syntax() != nil
 	f.values = map[ssa.Value]value{}
 	f.blocks = map[*ssa.BasicBlock]*ir.Block{}
 	f.exits = map[*ir.Block]*ssa.BasicBlock{}

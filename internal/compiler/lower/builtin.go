@@ -1,6 +1,7 @@
 package lower
 
 import (
+	"cmp"
 	"fmt"
 	"go/constant"
 	"go/types"
@@ -58,12 +59,11 @@ func (f *function) builtin(name string, site *ssa.CallCommon, args []value) valu
 		f.continueUnreachable()
 		return nil
 	case "recover":
-		return f.refuse(site.Signature().Results(), "let the panic come back as the launch's error", "%s", noRecover)
+		return f.recover()
 
 	case "ssa:deferstack":
-		// It lets the body of a loop over a function add to the deferred calls of the function around it. A defer
-		// in a loop is refused, so nothing will use this.
-		return value{f.Const(ir.Ptr, 0)}
+		// It lets the body of a loop over a function add to the deferred calls of the function around it.
+		return value{cmp.Or(f.deferList, f.Const(ir.Ptr, 0))}
 	case "ssa:wrapnilchk":
 		f.checkWrappedReceiver(site, args[0].scalar())
 		return args[0]

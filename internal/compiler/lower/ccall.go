@@ -144,6 +144,7 @@ func (f *function) checkCStatus(c *cCall, p *ir.Value) {
 	status := f.Resize(f.Load(ir.I32, p), ir.I64, true)
 	text := c.Name + " returned status %x"
 	message := ir.Message{Message: record.Message{Text: text, Negative: text, Operands: true}}
+	message.Fatal = true
 	f.check(f.isZero(status), message, status)
 }
 

@@ -18,6 +18,9 @@ const (
 	nilText      = "invalid memory address or nil pointer dereference"
 	overflowText = "integer overflow"
 	divideText   = "integer divide by zero"
+
+	nilPanicText  = "panic called with nil argument"
+	assertionText = "interface conversion: "
 )
 
 // bound is a kind of bounds check. In its messages, the host puts the index for %x and the limit for %y.

@@ -12,7 +12,7 @@ import (
 
 // Go keeps a list of deferred calls, which can grow without limit. But a defer statement that is outside every loop
 // runs at most once, and all such statements run in an order that is known. So each needs only a flag and a slot for
-// each operand, and no list. A defer in a loop is refused.
+// each operand, and no list. For the others, see deferlist.go.
 //
 //	at the start      pending = false
 //	defer g(x)        saved = x; pending = true
@@ -33,6 +33,14 @@ type deferred struct {
 // prepareDefers gives the function's defer statements their flags and slots, in its entry block.
 func (f *function) prepareDefers() {
 	if isLoopBody(f.fn) {
+		return
+	}
+	if f.fn.Recover != nil { // go/ssa gives that to each function that defers
+		f.preparePending()
+	}
+	if f.Heap && needsDeferList(f.fn) {
+		f.deferList = f.slot(rawPointer, "this list of deferred calls")
+		f.clear(rawPointer, f.deferList)
 		return
 	}
 	for _, instr := range defersLastFirst(f.fn) {
@@ -85,7 +93,14 @@ func inLoop(b *ssa.BasicBlock) bool {
 
 // pushDefer lowers a defer statement.
 func (f *function) pushDefer(instr *ssa.Defer) {
+	if f.Heap && instr.Call.IsInvoke() { // the method is selected here and now
+		f.checkNotNil(f.value(instr.Call.Value).key())
+	}
 	i := slices.IndexFunc(f.defers, func(d *deferred) bool { return d.instr == instr })
+	if i < 0 && f.Heap {
+		f.pushListed(instr)
+		return
+	}
 	if i < 0 {
 		f.refuse(nil, "move the loop's body to a function, and defer there",
 			"defer in a loop allocates, and a kernel has no heap")
@@ -102,27 +117,47 @@ func (f *function) pushDefer(instr *ssa.Defer) {
 // function's closing brace if there is none.
 func (f *function) runDefers(instr *ssa.RunDefers) {
 	returnPos := lastInstruction(instr.Block()).Pos()
+	if len(f.defers) == 0 && f.deferList == nil {
+		return
+	}
+	closingBrace := f.fn.Syntax().End() - 1
+	f.at(cmp.Or(returnPos, closingBrace))
+	if f.deferList != nil {
+		f.runListed(false)
+	}
 	for _, d := range f.defers {
-		closingBrace := f.fn.Syntax().End() - 1
-		f.at(cmp.Or(returnPos, closingBrace))
-		f.runDeferred(d)
+		f.runDeferred(d, false)
 	}
 }
 
 // runDeferred makes the call of d if it is pending.
-func (f *function) runDeferred(d *deferred) {
+func (f *function) runDeferred(d *deferred, panicking bool) {
 	f.When(f.Load(ir.Bool, d.pending), func() {
 		f.Store(d.pending, f.Bool(false)) // first, so that the call is not made again if it panics
 		var operands []value
 		for k, operand := range dynamicOperands(&d.instr.Call) {
 			operands = append(operands, f.part(operand.Type(), d.saved[k]))
 		}
-
-		start, firstNew := f.Block, len(f.Blocks)
-		f.call(&d.instr.Call, operands)
-		f.deferredCalls = append(f.deferredCalls, start)
-		f.deferredCalls = append(f.deferredCalls, f.Blocks[firstNew:]...)
+		f.callDeferred(d.instr, operands, panicking)
 	})
+}
+
+// callDeferred makes the call of a defer statement, before a return or because of a panic.
+func (f *function) callDeferred(instr *ssa.Defer, operands []value, panicking bool) {
+	if panicking {
+		f.at(instr.Pos())
+	}
+	// "defer recover()" counts as a call by the function that defers it, which cannot recover its own panic.
+	if panicking && f.recovers && isRecover(&instr.Call) {
+		return
+	}
+	start, firstNew := f.Block, len(f.Blocks)
+	f.call(&instr.Call, operands)
+	blocks := append([]*ir.Block{start}, f.Blocks[firstNew:]...)
+	f.deferredCalls = append(f.deferredCalls, blocks...)
+	if panicking && f.recovers {
+		f.offerPanic(blocks)
+	}
 }
 
 // unalignBarriers lets the threads meet at any copy of a barrier, if a deferred call has one. Each return, and the way
@@ -158,6 +193,9 @@ func reachesBarrier(b *ir.Block) bool {
 //
 //	body → handler 1 → handler 2 → ... → unwind
 func (f *function) finishDefers() {
+	if f.deferList != nil {
+		f.finishListed()
+	}
 	if len(f.defers) == 0 {
 		return
 	}
@@ -165,27 +203,32 @@ func (f *function) finishDefers() {
 	// These are the blocks whose panics go to the next handler. The entry block only sets things up.
 	covered := slices.Clone(f.Blocks[1:])
 	for _, d := range f.defers {
-		handler := f.startHandler(covered)
-		firstNew := len(f.Blocks)
+		f.startHandler(covered)
+		start, firstNew := f.Block, len(f.Blocks)
 		f.at(d.instr.Pos())
-		f.runDeferred(d)
-		covered = append(slices.Clone(f.Blocks[firstNew:]), handler)
-		for _, b := range covered {
-			f.handlers[b] = true
-		}
+		f.runDeferred(d, true)
+		covered = append(slices.Clone(f.Blocks[firstNew:]), start)
 	}
 	f.startHandler(covered)
+	f.returnIfRecovered()
 	f.End(ir.Unwind, nil)
 }
 
-// startHandler carries on in a new block, and returns it. Control gets there from any panic in covered, and from the
-// end of the handler before, if there is one.
+// startHandler carries on in a new block. Control gets there from any panic in covered, and from the end of the handler
+// before, if there is one. It returns the block that the panics lead to.
 func (f *function) startHandler(covered []*ir.Block) *ir.Block {
 	handler := f.NewBlock()
 	if f.isOpen() {
 		f.Jump(handler)
 	}
-	ir.RoutePanics(covered, handler)
+	caught := handler
+	if f.recovers {
+		caught = f.NewBlock()
+		f.Block = caught
+		f.catchPanic()
+		f.Jump(handler)
+	}
+	ir.RoutePanics(covered, caught)
 	f.Block = handler
-	return handler
+	return caught
 }

@@ -21,6 +21,11 @@ func (l *lowerer) describe(t types.Type) int64 {
 	described := &record.Type{Kind: kindOf(t)}
 	l.described[key] = described // before its parts, which may lead back to it
 
+	if runtimeErrorName(t) != "" { // the host lacks the type, and gets its text
+		described.Kind = reflect.String
+		return key
+	}
+
 	// By its name the host finds the program's own type, so that fmt can call its methods.
 	if named, ok := types.Unalias(t).(*types.Named); ok && named.Obj().Pkg() != nil {
 		described.PkgPath = named.Obj().Pkg().Path()

@@ -63,6 +63,9 @@
 //	interface.go, assertion.go       interfaces; type assertions
 //	dynamic.go                       the switches that func values and interfaces need
 //	defer.go, panic.go               defer and panic
+//	deferlist.go                     defer in a loop
+//	recover.go, catchable.go         recover; the copies of the functions whose panics it may get
+//	runtimeerror.go                  run-time errors as values
 //	print.go, encode.go, describe.go printing, which leaves values for the host to format
 //	variable.go                      package variables, and running the code that initialises them
 //

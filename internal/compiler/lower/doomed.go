@@ -16,18 +16,15 @@ import (
 // block, may contain anything. It is cut off at the first instruction that a GPU cannot run, and the panic happens
 // there and then, with the source text of its argument for a message.
 //
-// That takes for granted that a panic ends the thread. It does not if a deferred call recovers, so the panics of such
-// a function doom nothing, and its call of recover is refused like any other.
-
-// noRecover is the reason for refusing recover.
-const noRecover = "recover is not supported on a GPU"
+// That takes for granted that a panic ends the thread. It does not if a deferred call recovers, so the panics of
+// catchable code doom nothing. And until there is such code, a kernel that calls recover has no doomed blocks at all.
 
 // panicEarly cuts off the doomed blocks of funcs that cannot run to their end.
 func (l *lowerer) panicEarly(funcs []*ir.Func) {
-	doomed := findDoomed(funcs, nil)
-	if recovering := l.findRecovering(funcs, doomed); len(recovering) > 0 {
-		doomed = findDoomed(funcs, recovering)
+	if slices.ContainsFunc(funcs, func(f *ir.Func) bool { return f.Contains(isRefusedRecover) }) {
+		return
 	}
+	doomed := findDoomed(funcs)
 	unusable := findUnusable(funcs, doomed)
 	for _, f := range funcs {
 		for _, b := range f.Blocks {
@@ -59,14 +56,14 @@ func (l *lowerer) cutOff(b *ir.Block, i int, raising *ir.Block) {
 type doomedBlocks map[*ir.Block]*ir.Block
 
 // findDoomed works back from the panics of funcs, until it finds no more blocks. Going from callees to callers, and
-// from the end of each function, finds most in the first round. The functions that recover have none.
-func findDoomed(funcs []*ir.Func, recovering map[*ir.Func]bool) doomedBlocks {
+// from the end of each function, finds most in the first round.
+func findDoomed(funcs []*ir.Func) doomedBlocks {
 	doomed := doomedBlocks{}
 	for changed := true; changed; {
 		changed = false
 		for _, f := range slices.Backward(funcs) {
 			for _, b := range slices.Backward(f.Blocks) {
-				if doomed[b] != nil || recovering[f] {
+				if doomed[b] != nil || f.Catchable {
 					continue
 				}
 				if raising := doomed.fateOf(b); raising != nil {
@@ -107,35 +104,6 @@ func (doomed doomedBlocks) fateOf(b *ir.Block) *ir.Block {
 		}
 	}
 	return doomed[b.Succs[0]]
-}
-
-// findRecovering returns the functions with a deferred call that may recover from a panic, and not then panic anew.
-func (l *lowerer) findRecovering(funcs []*ir.Func, doomed doomedBlocks) map[*ir.Func]bool {
-	// Only the deferred function itself can recover. But that may be behind a wrapper, so its callers count too.
-	recovers := map[*ir.Func]bool{}
-	mayRecover := func(v *ir.Value) bool {
-		if refusal := v.Refusal(); refusal != nil {
-			return refusal.Reason == noRecover
-		}
-		return slices.ContainsFunc(v.Callees(), func(f *ir.Func) bool { return recovers[f] })
-	}
-	for changed := true; changed; {
-		changed = false
-		for _, f := range slices.Backward(funcs) {
-			if !recovers[f] && f.Contains(func(v *ir.Value) bool { return doomed[v.Block] == nil && mayRecover(v) }) {
-				recovers[f] = true
-				changed = true
-			}
-		}
-	}
-
-	recovering := map[*ir.Func]bool{}
-	for _, f := range funcs {
-		if f.Contains(func(v *ir.Value) bool { return l.handlers[v.Block] && mayRecover(v) }) {
-			recovering[f] = true
-		}
-	}
-	return recovering
 }
 
 // unusableFuncs holds the functions that have a problem outside their doomed blocks, or call one that has.

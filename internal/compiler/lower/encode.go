@@ -93,6 +93,9 @@ func (f *function) encodeAt(t types.Type, out, at, p *ir.Value) *ir.Value {
 
 // encodeParts builds the body of the encoder for t.
 func (f *function) encodeParts(t types.Type, out, at, p *ir.Value) *ir.Value {
+	if runtimeErrorName(t) != "" {
+		return f.callRuntime("PutString", append(value{out, at}, f.errorText(t, f.part(t, p))...)...).scalar()
+	}
 	switch u := t.Underlying().(type) {
 	case *types.Interface:
 		return f.encodeInterface(out, at, f.part(t, p))

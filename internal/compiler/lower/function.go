@@ -27,6 +27,9 @@ type function struct {
 	rounded map[ssa.Value]bool            // the floats that the source converts explicitly; see rounding.go
 	defers  []*deferred                   // in the order in which their calls run
 	shown   map[*types.Var]*ir.Value      // the slots where a debugger finds variables; see debug.go
+
+	deferList *ir.Value // takes the place of defers if some are in loops; see deferlist.go
+	caught    *ir.Value // the panic that its deferred calls may recover; see recover.go
 }
 
 // function returns the translation of fn. It only declares it, and leaves the body for later, so that functions can
@@ -73,6 +76,7 @@ func (l *lowerer) newFunc(
 ) *ir.Func {
 	out := ir.NewFunc(name, origin, nil, l.directResults(results))
 	f := &function{lowerer: l, Builder: ir.At(out.Blocks[0], out.StartLoc()), results: results}
+	l.all = append(l.all, out)
 
 	for _, t := range params {
 		for _, scalar := range l.scalars(t) {

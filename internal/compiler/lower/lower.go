@@ -74,12 +74,19 @@ func (r *Refused) List() []abi.Problem {
 // Lower translates a kernel or a device function, and all that it reaches.
 func Lower(r Request) (*Result, error) {
 	loader := r.Workspace.NewLoader(source.Config{Opaque: isOpaque, Runtime: devrt.Source()})
+	recovers := false
 	for {
 		prog, err := loader.Build()
 		if err != nil {
 			return nil, err
 		}
-		result, err := newLowerer(r, prog).run()
+		l := newLowerer(r, prog)
+		l.recovers = recovers
+		result, err := l.run()
+		if l.missedRecover() {
+			recovers = true
+			continue
+		}
 
 		// To save time, the loader type-checks only the declarations that have been asked for. If this attempt has
 		// asked for more, then its outcome means nothing, even if that is an error.
@@ -111,9 +118,9 @@ type lowerer struct {
 	externs    int                       // how many calls of C functions there are, to give each a name
 	panicTexts map[*ir.Block]string      // for a block that ends in a panic, the message if there is no better one
 
-	deferredCalls []*ir.Block        // those in which deferred calls are made
-	handlers      map[*ir.Block]bool // the blocks that make deferred calls during a panic
+	deferredCalls []*ir.Block // those in which deferred calls are made
 
+	recovery
 	dynamic
 	encoding
 	packageVariables
@@ -129,7 +136,7 @@ func newLowerer(r Request, prog *source.Program) *lowerer {
 		strings:    map[string]*ir.Global{},
 		shared:     map[sharedKey]*sharedSite{},
 		panicTexts: map[*ir.Block]string{},
-		handlers:   map[*ir.Block]bool{},
+		recovery:   recovery{written: map[*ir.Func]bool{}, offers: map[*ir.Value]*ir.Value{}},
 		dynamic: dynamic{
 			staticClosures: map[*ssa.Function]*ir.Global{},
 			methodsCalled:  map[int64][]*ssa.Function{},
@@ -160,7 +167,7 @@ func (l *lowerer) run() (*Result, error) {
 		if l.tooLarge() {
 			return nil, &Refused{Problems: []ir.Problem{module.TooLarge()}, Root: root}
 		}
-		if l.prog.Incomplete() {
+		if l.prog.Incomplete() || l.missedRecover() {
 			return nil, source.ErrNotLoaded
 		}
 		if planned = l.planReach(root); planned.err != nil {
@@ -172,6 +179,7 @@ func (l *lowerer) run() (*Result, error) {
 	}
 
 	l.unalignBarriers(module)
+	l.makeCatchable()
 	l.initialiseVariables(module)
 	problems := l.refusals(module)
 	if len(problems) > 0 {
@@ -209,6 +217,7 @@ func (l *lowerer) declareModule(root *ssa.Function) (*ir.Module, error) {
 		RecordFrame:     l.runtime("RecordFrame"),
 		Panicked:        l.runtime("Panicked"),
 	}
+	l.declareRecovery()
 	return module, nil
 }
 

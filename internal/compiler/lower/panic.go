@@ -29,6 +29,7 @@ const unknownPanicText = "panic"
 var rangeFuncTexts = map[string]string{
 	"yield function called after range loop exit": "range function continued iteration " +
 		"after function for loop body returned false",
+	"iterator call did not preserve panic": "range function recovered a loop body panic and did not resume panicking",
 }
 
 // panic lowers a call of panic, and ends the current block.
@@ -38,12 +39,16 @@ func (f *function) panic(instr *ssa.Panic) {
 		f.panicWith(f.value(instr.X), f.sourceOf(instr))
 		return
 	}
+	message := ir.NewMessage(text)
+	message.IsValue = !f.inRuntime()
+
 	// Only those that go/ssa has made up have no position.
 	if runtimeText, ok := rangeFuncTexts[text]; ok && !instr.Pos().IsValid() {
-		text = runtimeText
+		message = ir.NewMessage(runtimeText)
 		f.at(f.fn.Pos())
 	}
-	f.panicText(text)
+	f.Record(message)
+	f.unwind(message.Text)
 }
 
 // constantMessage reports whether the argument of a panic is a constant of type string, and returns it. As panic takes
@@ -88,8 +93,10 @@ func (f *function) sourceOf(instr *ssa.Panic) string {
 
 // panicWith panics with the interface x, and ends the current block. Text is the message if x does not get to the host.
 func (f *function) panicWith(x value, text string) {
-	f.checkThat(f.isNotZero(x.key()), "panic called with nil argument")
-	f.Record(&ir.Message{Message: record.Message{Text: text, Format: record.Print}})
+	f.checkThat(f.isNotZero(x.key()), nilPanicText)
+	message := ir.Message{Message: record.Message{Text: text, Format: record.Print}}
+	f.ifCatchable(func() { f.raiseValue(x, message) })
+	f.Record(&message)
 	f.ask(f.panicQuery(), x.key(), x.data())
 	f.unwind(text)
 }
@@ -118,8 +125,10 @@ func (l *lowerer) panicQuery() *query {
 func (f *function) recordPanicValue(t types.Type, data *ir.Value) {
 	v := interfaceValue(f.Int64(f.typeKey(t)), data)
 	if implements(t, errorType) && f.layout(t).pointers && !isString(t) {
-		errorMethod := f.prog.LookupMethod(t, nil, "Error")
-		text := f.callFunction(errorMethod, []value{f.unbox(t, data)})
+		text := f.errorText(t, f.unbox(t, data))
+		if runtimeErrorName(t) != "" {
+			text = f.callRuntime("WithoutPrefix", text...)
+		}
 		v = f.makeInterface(stringType, text)
 	}
 	f.callRuntime("RecordValues", f.printedList(v)...)
@@ -186,6 +195,15 @@ func hasEffect(instr ssa.Instruction) bool {
 // panicWithFormat lowers a call that [formattedPanicOf] has recognised, together with its panic.
 func (f *function) panicWithFormat(instr *ssa.Call, format record.Format, raise *ssa.Panic) {
 	site := &instr.Call
+	f.ifCatchable(func() { // recover needs the real value
+		x := f.call(site, f.callOperands(site))
+		if !types.IsInterface(instr.Type()) {
+			x = f.makeInterface(instr.Type(), x)
+		}
+		f.at(raise.Pos())
+		f.raiseValue(x, ir.Message{Message: record.Message{Text: f.sourceOf(raise), Format: record.Print}})
+	})
+	f.at(instr.Pos())
 	values := f.printedValues(&call{fn: site.StaticCallee(), args: f.callOperands(site), site: site})
 	f.at(raise.Pos())
 	f.panicFormatted(ir.Message{Message: record.Message{Text: f.sourceOf(raise), Format: format}}, values)

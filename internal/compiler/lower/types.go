@@ -92,6 +92,9 @@ func notPlain(t types.Type) types.Type { return gotypes.NotPlain(t) }
 // typeName writes t as the Go runtime does in the message of a panic, with short package names.
 func typeName(t types.Type) string {
 	t = types.Unalias(t)
+	if name := runtimeErrorName(t); name != "" {
+		return name
+	}
 	if iface, ok := t.(*types.Interface); ok && iface.Empty() {
 		return "interface {}"
 	}
