@@ -1,6 +1,7 @@
 package language_test
 
 import (
+	"runtime"
 	"testing"
 
 	"github.com/weft-gpu/weft"
@@ -8,41 +9,214 @@ import (
 	. "github.com/weft-gpu/weft/internal/testing/kerneltest"
 )
 
-// Code that can only end in a panic may hold what a GPU cannot run. These functions look like that, but return.
+// trail notes what has happened, a decimal digit for each event.
+type trail struct{ digits int }
 
-func fallBack() (code int32) {
-	defer func() {
-		if recover() != nil { // want `recover is not supported`
-			code = 7
-		}
-	}()
-	panic("not written yet")
-}
+func (t *trail) add(digit int) { t.digits = t.digits*10 + digit }
 
-type guard struct{ code *int32 }
-
-func (g guard) catch() {
-	_ = recover() // want `recover is not supported`
-	*g.code = 7
-}
-
-func giveUp() { panic("no") }
-
-func catchByMethod(_ gpu.Thread, code *int32) {
-	defer guard{code}.catch()
-	giveUp()
-}
-
-func catchInBranch(_ gpu.Thread, code *int32) {
-	if *code > 0 {
-		var catcher interface{ catch() } = guard{code}
-		defer catcher.catch()
-		panic("positive")
+// note adds a digit for what recover has given.
+func (t *trail) note(r any) {
+	switch r := r.(type) {
+	case nil:
+		t.add(1)
+	case int:
+		t.add(r)
+	case string:
+		t.add(len(r))
+	case *runtime.PanicNilError:
+		t.add(8)
+	case runtime.Error:
+		t.add(9)
 	}
 }
 
-func TestRecoverIsNotIgnored(t *testing.T) {
+type catcher struct{ *trail }
+
+func (c catcher) catch() { c.note(recover()) }
+
+func (c catcher) catchIndirectly() { c.catch() }
+
+type embedsCatcher struct{ catcher }
+
+func giveUp() { panic("no") }
+
+// whoRecovers tries the ways of deferring a call of recover. Some of them count.
+func whoRecovers(way int, t *trail) {
+	c := catcher{t}
+	switch way {
+	case 0:
+		defer c.catch()
+	case 1:
+		method := c.catch
+		defer method()
+	case 2:
+		var promoted interface{ catch() } = &embedsCatcher{c}
+		defer promoted.catch()
+	case 3:
+		defer (*catcher).catch(&c)
+	case 4:
+		defer c.catchIndirectly()
+	case 5:
+		defer recover() //nolint:errcheck,staticcheck // it does not recover, which is the point
+	case 6:
+		defer func() { defer recover() }() //nolint:errcheck,staticcheck // and this does
+	case 7:
+		defer func() { defer c.catch() }()
+	case 8:
+		var none interface{ catch() }
+		defer t.add(7)
+		defer none.catch()
+		t.add(6)
+	}
+	giveUp()
+}
+
+// repeatedPanics has panics that replace others, and some that start and end while another waits.
+func repeatedPanics(way int, t *trail) {
+	defer func() {
+		t.note(recover())
+		t.note(recover())
+		if way == 0 {
+			panic(5)
+		}
+	}()
+	defer func() {
+		defer catcher{t}.catch()
+		if way == 1 {
+			panic(nil)
+		}
+	}()
+	defer func() {
+		if way == 2 {
+			panic(4)
+		}
+	}()
+	if way < 4 {
+		panic(3)
+	}
+}
+
+// defersInLoops defers more calls than it has statements, also from the body of a loop over a function.
+func defersInLoops(n int, t *trail) {
+	defer t.add(7)
+	for i := range n {
+		defer func() {
+			if t.add(i); i == 1 {
+				t.note(recover())
+			}
+		}()
+	}
+	for i := range func(yield func(int) bool) { _ = yield(2) && yield(3) } {
+		defer t.add(i)
+		if i+n == 7 {
+			defer panic(6)
+		}
+		if i == n {
+			panic(5)
+		}
+	}
+}
+
+func trailOf(f func(int, *trail), way int) (digits int) {
+	var t trail
+	defer func() {
+		t.note(recover())
+		digits = t.digits
+	}()
+	f(way, &t)
+	return -1
+}
+
+func TestRecover(t *testing.T) {
 	t.Parallel()
-	Refused(t, func(fn any) error { return weft.JIT(fn).Compile(weft.Simulator()) },
-		func(_ gpu.Thread, code *int32) { *code = fallBack() }, catchByMethod, catchInBranch)
+	trails := func(way int) [3]int {
+		return [3]int{trailOf(whoRecovers, way), trailOf(repeatedPanics, way), trailOf(defersInLoops, way)}
+	}
+	Unary(t, "trails", trails, []int{0, 1, 2, 3, 4, 5, 6, 7, 8})
+}
+
+// failureOf returns the message of a run-time error, and what had been written by then.
+func failureOf(way, i int) (out struct {
+	Text    [80]byte
+	Written [6]int
+},
+) {
+	defer func() {
+		if err, ok := recover().(runtime.Error); ok {
+			copy(out.Text[:], err.Error())
+		}
+	}()
+	s := out.Written[:]
+	switch way {
+	case 0:
+		for k := range 9 {
+			s[k] = k + 1
+			s[k+i]++
+		}
+	case 1:
+		s[0], s[1] = len(s[i:]), len(s[:uint(i)])
+	case 2:
+		s[0] = 1
+		s[1] = 12 / i << i
+	case 3:
+		s[0] = []any{nil, 1, "text"}[i&3%3].(int)
+	}
+	return out
+}
+
+func TestRuntimeErrors(t *testing.T) {
+	t.Parallel()
+	Binary(t, "messages", failureOf, []int{0, 1, 2, 3}, []int{-2, 0, 1, 17})
+}
+
+//weft:noinline
+func elementAt(s []int32, i int) int32 { return s[i] }
+
+func orZero(s []int32, i int) int32 {
+	defer func() { _ = recover() }()
+	return elementAt(s, i)
+}
+
+// recoversSome lets a panic go on if i is above 3, after another has come and gone.
+func recoversSome(s []int32, i int) {
+	defer func() {
+		if s[0] = orZero(s, -1); i <= 3 {
+			_ = recover()
+		}
+	}()
+	if i == 5 {
+		panic(struct{ I int }{i})
+	}
+	s[1] = elementAt(s, i)
+}
+
+func TestPanicsThatAreNotRecovered(t *testing.T) {
+	t.Parallel()
+	kernel := weft.JIT(func(_ gpu.Thread, s []int32, i int) { recoversSome(s, i) })
+	failure := func(dev *weft.Device, i int) error { return dev.Launch(kernel, One, []int32{1, 2}, i) }
+	Everywhere(t, func(t *testing.T, dev *weft.Device) {
+		OK(t, failure(dev, 3))
+		for _, i := range []int{4, 5} {
+			got, want := failure(dev, i), failure(weft.Simulator(), i)
+			if got == nil || got.Error() != want.Error() {
+				t.Errorf("got %v\nbut on the simulator, %v", got, want)
+			}
+		}
+	})
+}
+
+func bottomless(n int) int {
+	defer func() { _ = recover() }()
+	if n == 0 {
+		return 0
+	}
+	return bottomless(n-1) + 1
+}
+
+func TestStackOverflowIsFatal(t *testing.T) {
+	t.Parallel()
+	kernel := weft.JIT(func(_ gpu.Thread, n int, out *int) { *out = bottomless(n) })
+	for name, device := range map[string]func(testing.TB) *weft.Device{"lli": Host, "gpu": GPU} {
+		t.Run(name, func(t *testing.T) { WantError(t, device(t).Launch(kernel, One, 100_000, new(int)), "stack overflow") })
+	}
 }

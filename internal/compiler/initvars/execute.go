@@ -13,10 +13,11 @@ type frame struct {
 	results map[*ir.Value][]int64 // of each call, for the OpResults that follow it
 	depth   int                   // the number of calls that lead here
 	current *ir.Value             // the instruction that was begun last; nil once the call has returned
+	failed  map[*ir.Value]bool    // for each call, whether it has ended in a panic that may be recovered
 }
 
-// call runs f, and returns its results.
-func (m *Machine) call(f *ir.Func, args []int64, depth int) []int64 {
+// call runs f, and returns its results, or that it has panicked. Any panic that cannot be recovered ends the run.
+func (m *Machine) call(f *ir.Func, args []int64, depth int) (results []int64, failed bool) {
 	fr := &frame{Machine: m, values: make([]int64, f.NumValues()), depth: depth}
 	for i, p := range f.Params {
 		fr.values[p.ID] = args[i]
@@ -26,10 +27,13 @@ func (m *Machine) call(f *ir.Func, args []int64, depth int) []int64 {
 	block := f.Blocks[0]
 	var incoming []int64 // for the block's phis
 	for {
-		fr.runBlock(block, incoming)
+		if !fr.runBlock(block, incoming) || block.Exit == ir.Unwind {
+			fr.current = nil
+			return make([]int64, len(f.Results)), true
+		}
 		if len(block.Succs) == 0 {
 			fr.current = nil
-			return fr.appendAll(nil, block.Args)
+			return fr.appendAll(nil, block.Args), false
 		}
 
 		// The phis all take their values at once, since one may read another.
@@ -54,7 +58,8 @@ func (fr *frame) placeFailure() {
 	panic(r)
 }
 
-func (fr *frame) runBlock(block *ir.Block, incoming []int64) {
+// runBlock reports false if a call in the block has panicked, and the panic leaves this function too.
+func (fr *frame) runBlock(block *ir.Block, incoming []int64) bool {
 	for i, v := range block.Values {
 		fr.current = v
 		if v.Op == ir.OpPhi {
@@ -62,11 +67,15 @@ func (fr *frame) runBlock(block *ir.Block, incoming []int64) {
 		} else {
 			fr.values[v.ID] = fr.execute(v)
 		}
+		if v.IsCall() && !v.Catches && fr.failed[v] {
+			return false
+		}
 	}
 	fr.steps += len(block.Values) + 1
 	if fr.steps > MaxSteps || fr.depth > maxDepth {
 		fail("it takes more than %d steps or %d nested calls", MaxSteps, maxDepth)
 	}
+	return true
 }
 
 func (fr *frame) successor(block *ir.Block) *ir.Block {
@@ -138,14 +147,18 @@ func (fr *frame) execute(v *ir.Value) int64 {
 		}
 	case ir.OpRecord:
 		fail("it panics")
-	case ir.OpFailed: // always false, as any panic ends the run
+	case ir.OpFailed:
+		if fr.failed[v.Args[0]] {
+			return 1
+		}
+	case ir.OpSite: // only the host would have a use for it
 
 	case ir.OpUnsupported, ir.OpVariable:
 		if refusal := v.Refusal(); refusal != nil {
 			fail("%s", refusal.Reason)
 		}
 		return fr.address(v.Variable().Global)
-	case ir.OpAtomic, ir.OpSite, ir.OpSpecial:
+	case ir.OpAtomic, ir.OpSpecial:
 		fail("it prints or synchronises")
 	default:
 		return arithmetic(v, args)
@@ -156,8 +169,9 @@ func (fr *frame) execute(v *ir.Value) int64 {
 func (fr *frame) invoke(call *ir.Value, f *ir.Func, args []int64) {
 	if fr.results == nil {
 		fr.results = map[*ir.Value][]int64{}
+		fr.failed = map[*ir.Value]bool{}
 	}
-	fr.results[call] = fr.call(f, args, fr.depth+1)
+	fr.results[call], fr.failed[call] = fr.call(f, args, fr.depth+1)
 }
 
 // onHost computes an intrinsic as its row of the table says.

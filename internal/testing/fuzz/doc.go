@@ -9,6 +9,7 @@
 //	expression.go    and their expressions
 //	access.go        vector views, and accesses with cache hints
 //	bytes.go         words that are put together from bytes, or taken apart
+//	recover.go       deferred calls, and recover
 //	check.go         runs those
 //
 //	formula.go       writes short formulas, for the faults of optimisers

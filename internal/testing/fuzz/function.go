@@ -8,7 +8,7 @@ import (
 // Source returns a program with the functions of count seeds, from first on. The same seed gives the same function.
 // Its main function calls [Check].
 func Source(first, count, perKernel int) string {
-	helpers := prelude + accessHelpers + byteHelpers
+	helpers := prelude + accessHelpers + byteHelpers + recoverHelpers
 	kind := programKind{prelude: helpers, check: "Check", batchType: "Batch", writeBatch: writeBatch}
 	return kind.source(first, count, perKernel)
 }
@@ -99,6 +99,9 @@ func (g *generator) function(seed int) {
 	g.declareVariables()
 	for range 3 + g.IntN(6) {
 		g.statement(maxNesting)
+	}
+	if seed%recoverEvery == 0 {
+		g.recovering(maxNesting)
 	}
 	g.returnChecksum()
 	g.line("}")
