@@ -137,7 +137,7 @@ func TestRecover(t *testing.T) {
 
 // failureOf returns the message of a run-time error, and what had been written by then.
 func failureOf(way, i int) (out struct {
-	Text    [80]byte
+	Text    [100]byte
 	Written [6]int
 },
 ) {
@@ -159,14 +159,14 @@ func failureOf(way, i int) (out struct {
 		s[0] = 1
 		s[1] = 12 / i << i
 	case 3:
-		s[0] = []any{nil, 1, "text"}[i&3%3].(int)
+		s[0] = []any{nil, 1, []any{}, struct{ f func(...byte) }{}}[i&3].(int)
 	}
 	return out
 }
 
 func TestRuntimeErrors(t *testing.T) {
 	t.Parallel()
-	Binary(t, "messages", failureOf, []int{0, 1, 2, 3}, []int{-2, 0, 1, 17})
+	Binary(t, "messages", failureOf, []int{0, 1, 2, 3}, []int{-2, 0, 1, 19})
 }
 
 //weft:noinline

@@ -151,7 +151,10 @@ func (fr *frame) execute(v *ir.Value) int64 {
 		if fr.failed[v.Args[0]] {
 			return 1
 		}
-	case ir.OpSite: // only the host would have a use for it
+	case ir.OpSite:
+		if !v.Message().OwnFrame { // that of a panic which may be recovered does no harm
+			fail("it prints")
+		}
 
 	case ir.OpUnsupported, ir.OpVariable:
 		if refusal := v.Refusal(); refusal != nil {

@@ -39,7 +39,9 @@ func (m *Machine) Run(f *ir.Func) (err error) {
 			panic(r)
 		}
 	}()
-	m.call(f, nil, 0)
+	if _, failed := m.call(f, nil, 0); failed {
+		fail("it panics")
+	}
 	return nil
 }
 

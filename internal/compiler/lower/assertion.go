@@ -73,20 +73,21 @@ func (l *lowerer) failedAssertionQuery(from, target types.Type) *query {
 	return l.query("assertion", subject, nil, func(q *query) {
 		iface, toInterface := target.Underlying().(*types.Interface)
 		if !toInterface {
-			q.Default = l.assertionPanic("%s is nil, not %s", typeName(from), typeName(target))
+			q.Default = l.assertionPanic("%s is nil, not %s", runtimeText(from), runtimeText(target))
 			q.forType = func(t types.Type) *ir.Func {
-				return l.assertionPanic("%s is %s, not %s", typeName(from), typeName(t), typeName(target))
+				return l.assertionPanic("%s is %s, not %s%s",
+					runtimeText(from), runtimeText(t), runtimeText(target), whyDistinct(t, target))
 			}
 			return
 		}
 
-		q.Default = l.assertionPanic("interface is nil, not %s", typeName(target))
+		q.Default = l.assertionPanic("interface is nil, not %s", runtimeText(target))
 		q.forType = func(t types.Type) *ir.Func {
 			missing, _ := types.MissingMethod(t, iface, true)
 			if missing == nil { // the assertion does not fail for this type
 				return nil
 			}
-			return l.assertionPanic("%s is not %s: missing method %s", typeName(t), typeName(target), missing.Name())
+			return l.assertionPanic("%s is not %s: missing method %s", runtimeText(t), runtimeText(target), missing.Name())
 		}
 	})
 }

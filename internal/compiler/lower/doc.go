@@ -65,7 +65,7 @@
 //	defer.go, panic.go               defer and panic
 //	deferlist.go                     defer in a loop
 //	recover.go, catchable.go         recover; the copies of the functions whose panics it may get
-//	runtimeerror.go                  run-time errors as values
+//	runtimeerror.go, typetext.go     run-time errors as values; the names of types in them
 //	print.go, encode.go, describe.go printing, which leaves values for the host to format
 //	variable.go                      package variables, and running the code that initialises them
 //

@@ -99,7 +99,7 @@ func (l *lowerer) equalityQuery() *query {
 	target := func(t types.Type) *ir.Func {
 		return l.helper("equal."+typeName(t), params, results, func(f *function, args []value) value {
 			if !types.Comparable(t) {
-				f.panicText("comparing uncomparable type " + typeName(t))
+				f.panicText("comparing uncomparable type " + runtimeText(t))
 				return nil
 			}
 			x := f.unbox(t, args[0].scalar())

@@ -43,8 +43,8 @@ func (f *function) panic(instr *ssa.Panic) {
 	message.IsValue = !f.inRuntime()
 
 	// Only those that go/ssa has made up have no position.
-	if runtimeText, ok := rangeFuncTexts[text]; ok && !instr.Pos().IsValid() {
-		message = ir.NewMessage(runtimeText)
+	if worded, ok := rangeFuncTexts[text]; ok && !instr.Pos().IsValid() {
+		message = ir.NewMessage(worded)
 		f.at(f.fn.Pos())
 	}
 	f.Record(message)

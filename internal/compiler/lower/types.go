@@ -89,7 +89,7 @@ func isPlain(t types.Type) bool { return gotypes.NotPlain(t) == nil }
 // notPlain returns the part of t that keeps it from being plain data, or nil.
 func notPlain(t types.Type) types.Type { return gotypes.NotPlain(t) }
 
-// typeName writes t as the Go runtime does in the message of a panic, with short package names.
+// typeName writes t for a refusal or in the name of a helper, with short package names.
 func typeName(t types.Type) string {
 	t = types.Unalias(t)
 	if name := runtimeErrorName(t); name != "" {

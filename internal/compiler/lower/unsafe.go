@@ -1,6 +1,7 @@
 package lower
 
 import (
+	"go/ast"
 	"go/types"
 
 	"golang.org/x/tools/go/ssa"
@@ -51,20 +52,28 @@ func (f *function) unsafeExtent(name string, site *ssa.CallCommon, args []value)
 
 // offsetOf returns the offset of the field that selected reads, and reports whether that is known.
 //
-// It is not known for a field of an embedded struct. The offset of x.f counts from the start of x, and that of
-// x.Embedded.f from the start of Embedded, but go/ssa gives the same instructions for both.
-func (f *function) offsetOf(selected ssa.Value) (int64, bool) {
+// The offset of x.f counts from the start of x, and that of x.Embedded.f from the start of Embedded. Go/ssa gives the
+// same instructions for both, so the source must say how many of them belong to the last selector.
+func (f *function) offsetOf(selected ssa.Value) (offset int64, known bool) {
 	if load, ok := selected.(*ssa.UnOp); ok {
 		selected = load.X
 	}
-	last, ok := selectionOf(selected)
-	if !ok {
-		return 0, false
+	steps := 0
+	ast.Inspect(f.fn.Syntax(), func(n ast.Node) bool {
+		if x, ok := n.(*ast.SelectorExpr); ok && x.Sel.Pos() == selected.Pos() && f.prog.Info.Selections[x] != nil {
+			steps = len(f.prog.Info.Selections[x].Index())
+		}
+		return steps == 0
+	})
+	for range steps {
+		step, ok := selectionOf(selected)
+		if !ok {
+			return 0, false
+		}
+		offset += f.layout(step.structType).offsets[step.field]
+		selected = step.from
 	}
-	if outer, ok := selectionOf(last.from); ok && outer.structType.Field(outer.field).Embedded() {
-		return 0, false
-	}
-	return f.layout(last.structType).offsets[last.field], true
+	return offset, steps > 0
 }
 
 // selection is one step of a selector such as x.a.b.
