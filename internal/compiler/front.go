@@ -25,6 +25,9 @@ type Front struct {
 	Spans    []source.Span   // of the user's source that it is made from
 	Program  *source.Program // that source; nil but for tools, so that a running program does not hold on to it
 
+	// LiveVariables are the package variables of Program that a launch passes.
+	LiveVariables []*ssa.Global
+
 	job      lower.Request
 	switches switches
 	module   *ir.Module // which is never changed: each variant works on a copy
@@ -105,13 +108,17 @@ func (f *Front) accept() error {
 	p.options.Optimize = true
 	p.hoists = f.job.Optimize && !f.job.ReadsInPlace // code as written must have the same parameters
 	p.run(measuring, settling, accepting)
+	if len(lowered.NextLive) > 0 && p.pointers.MixesGlobals(f.module) {
+		f.job.Live = f.job.Live.With(lowered.NextLive)
+		return f.accept()
+	}
 	if len(p.problems) > 0 {
 		return &lower.Refused{Problems: p.problems, Root: lowered.Root}
 	}
 	f.Facts = analysis.Facts(f.module, p.knownPointers())
 	f.describe(lowered)
 	f.Loop = analysis.LoopShape(f.module.Entry, f.job.Loop)
-	f.Reach = analysis.Reach(f.module, p.knownPointers(), !f.job.Optimize)
+	f.Reach = analysis.Reach(f.module, p.knownPointers(), f.job.Options)
 	f.support(p)
 	return nil
 }
@@ -155,7 +162,7 @@ func (f *Front) describe(lowered *lower.Result) {
 	f.Spans = lowered.Program.Spans(lowered.Funcs)
 	f.loader = lowered.Program.Loader()
 	if lowered.Program.IsOfTool() {
-		f.Program = lowered.Program
+		f.Program, f.LiveVariables = lowered.Program, lowered.Live
 	}
 	f.Files = f.linkedFiles()
 	f.IsKernel = f.module.Entry.Kernel != nil

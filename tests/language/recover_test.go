@@ -160,13 +160,19 @@ func failureOf(way, i int) (out struct {
 		s[1] = 12 / i << i
 	case 3:
 		s[0] = []any{nil, 1, []any{}, struct{ f func(...byte) }{}}[i&3].(int)
+	case 4:
+		var none *[2]struct{ array [3]int }
+		for k := range none[i].array {
+			s[k] = 1
+		}
+		s[3] = len(make([]int, i, 4))
 	}
 	return out
 }
 
 func TestRuntimeErrors(t *testing.T) {
 	t.Parallel()
-	Binary(t, "messages", failureOf, []int{0, 1, 2, 3}, []int{-2, 0, 1, 19})
+	Binary(t, "messages", failureOf, []int{0, 1, 2, 3, 4}, []int{-2, 0, 1, 19})
 }
 
 //weft:noinline

@@ -2,6 +2,7 @@ package analysis
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"sync"
 
@@ -40,10 +41,10 @@ func (p *pointsTo) leaked() []*ir.Value {
 	return leaks
 }
 
-// Escapes returns a problem for each variable that needs the heap, and for what the host's data would keep when its
-// thread has ended.
+// Escapes returns a problem for each variable that needs the heap, for each pointer into a global that meets the host's
+// data, and for what the host's data would keep when its thread has ended.
 func Escapes(m *ir.Module, pointers Pointers) []ir.Problem {
-	refusals := map[*ir.Value]*ir.Refusal{}
+	refusals := maps.Clone(pointers[m.Entry].mixed)
 	for alloca, reason := range pointers.Unfit() {
 		refusals[alloca] = &ir.Refusal{Reason: alloca.Slot().What + " " + reason}
 	}

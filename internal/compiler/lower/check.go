@@ -68,6 +68,9 @@ var (
 		negative: "slice bounds out of range [%x::]",
 	}
 
+	// make([]T, n, c) with a constant c, which go/ssa turns into new([c]T)[:n]
+	makeBound = bound{text: "makeslice: cap out of range", negative: "makeslice: len out of range"}
+
 	// [N]T(x) and (*[N]T)(x)
 	arrayLengthBound = bound{
 		text: "cannot convert slice with length %y to array or pointer to array with length %x",
@@ -121,7 +124,7 @@ func (f *function) checkBound(kind bound, x operand, limit *ir.Value) {
 		op = ir.OpULt
 	}
 	message := ir.Message{Message: record.Message{Text: kind.text, Operands: true}, Bounds: true}
-	if x.signed {
+	if x.signed || kind == makeBound {
 		message.Negative = kind.negative
 	}
 	f.check(f.Binary(op, x.Value, limit), message, x.Value, limit)

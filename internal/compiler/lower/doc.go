@@ -42,6 +42,7 @@
 //	body.go, phi.go          walking its blocks
 //	instruction.go           from each instruction of go/ssa to the file that handles it
 //	order.go                 the order of the checks in a statement
+//	unevaluated.go           the range expressions that are not evaluated
 //	check.go                 run-time checks
 //	refuse.go, doomed.go     refusals, and why those on the way to a panic do not count
 //	advice.go                what to write in place of a library's function, or of a package variable
@@ -68,6 +69,7 @@
 //	runtimeerror.go, typetext.go     run-time errors as values; the names of types in them
 //	print.go, encode.go, describe.go printing, which leaves values for the host to format
 //	variable.go                      package variables, and running the code that initialises them
+//	live.go                          those that a launch takes from the host instead
 //
 // The files for functions whose Go body is not what a GPU runs:
 //

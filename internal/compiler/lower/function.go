@@ -25,6 +25,7 @@ type function struct {
 	exits   map[*ir.Block]*ssa.BasicBlock // which block of go/ssa ends in this one
 	phis    map[*ssa.Phi]value            // the phis of the IR that stand for each of go/ssa
 	rounded map[ssa.Value]bool            // the floats that the source converts explicitly; see rounding.go
+	skipped map[ssa.Instruction]bool      // those that must not run; see unevaluated.go
 	defers  []*deferred                   // in the order in which their calls run
 	shown   map[*types.Var]*ir.Value      // the slots where a debugger finds variables; see debug.go
 

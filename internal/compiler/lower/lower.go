@@ -29,6 +29,9 @@ type Request struct {
 	Types []TypeFinder
 	Funcs []Found
 
+	// Live has package variables that the kernel takes from the host. Lowering adds those that cannot be constants.
+	Live Live
+
 	abi.Options
 	Links     []abi.Input // inputs of the link, besides those that declarations name
 	Variables bool        // keep a copy of each variable in memory, for debuggers
@@ -53,6 +56,11 @@ type Result struct {
 	Root    *ssa.Function          // the function that was asked for
 	Funcs   []*ssa.Function        // all that were lowered from their source
 	Origins []*ir.Origin           // one for each of Funcs
+
+	// Live has the package variables that the kernel takes from the host. NextLive names those to add if the passes
+	// find that pointers into the others meet the host's data.
+	Live     []*ssa.Global
+	NextLive []string
 }
 
 // Refused is the error for code that a GPU cannot run.
@@ -81,12 +89,10 @@ func Lower(r Request) (*Result, error) {
 		if err != nil {
 			return nil, err
 		}
-		l := newLowerer(r, prog)
-		l.recovers = recovers
-		result, err := l.run()
-		if l.missedRecover() {
-			recovers = true
-			continue
+		result, err := r.attempt(prog, &recovers)
+		for more := liveError(nil); !loader.Grew() && errors.As(err, &more); {
+			r.Live = r.Live.With(more)
+			result, err = r.attempt(prog, &recovers)
 		}
 
 		// To save time, the loader type-checks only the declarations that have been asked for. If this attempt has
@@ -99,6 +105,20 @@ func Lower(r Request) (*Result, error) {
 			err = &Refused{Problems: []ir.Problem{{Refusal: refusal, Pos: bad.Pos}}}
 		}
 		return result, err
+	}
+}
+
+// attempt lowers with as much of the program as has been loaded. If that meets recover for the first time, it notes so
+// in recovers, and starts again.
+func (r Request) attempt(prog *source.Program, recovers *bool) (*Result, error) {
+	for {
+		l := newLowerer(r, prog)
+		l.recovers = *recovers
+		result, err := l.run()
+		if !l.missedRecover() {
+			return result, err
+		}
+		*recovers = true
 	}
 }
 
@@ -182,7 +202,11 @@ func (l *lowerer) run() (*Result, error) {
 	l.unalignBarriers(module)
 	l.makeCatchable()
 	l.initialiseVariables(module)
+	l.passLiveVariables(module)
 	problems := l.refusals(module)
+	if more := l.refusedButMayBeLive(module); len(more) > 0 {
+		return nil, liveError(more)
+	}
 	if len(problems) > 0 {
 		planned.explain(module)
 	}
@@ -191,6 +215,10 @@ func (l *lowerer) run() (*Result, error) {
 	}
 
 	result := &Result{Module: module, Types: l.described, Program: l.prog, Root: root, Funcs: l.lowered}
+	for _, v := range l.liveVariables() {
+		result.Live = append(result.Live, v.source)
+	}
+	result.NextLive = l.likeliestToMeetHost(module)
 	for _, fn := range l.lowered {
 		result.Origins = append(result.Origins, l.origin(fn))
 	}

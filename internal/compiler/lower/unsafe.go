@@ -38,7 +38,7 @@ func (f *function) unsafeBuiltin(name string, site *ssa.CallCommon, args []value
 		"this use of %s is not supported on a GPU", name)
 }
 
-// unsafeExtent returns the arguments of unsafe.Slice or unsafe.String, after the two checks that Go makes of them.
+// unsafeExtent returns the arguments of unsafe.Slice or unsafe.String, after the checks that Go makes of them.
 func (f *function) unsafeExtent(name string, site *ssa.CallCommon, args []value) (start, length *ir.Value) {
 	start = args[0].scalar()
 	length = f.widen(site.Args[1].Type(), args[1].scalar()).Value
@@ -47,6 +47,12 @@ func (f *function) unsafeExtent(name string, site *ssa.CallCommon, args []value)
 	hasStart := f.isNotZero(start)
 	isEmpty := f.isZero(length)
 	f.checkThat(f.Binary(ir.OpOr, hasStart, isEmpty), "unsafe."+name+": ptr is nil and len is not zero")
+
+	// Only a program that recovers can make use of this check, and it keeps the memory out of registers.
+	if size := f.elemSize(site.Args[0].Type()); f.recovers && size > 0 {
+		room := f.Binary(ir.OpUDiv, f.Binary(ir.OpSub, f.Int64(0), f.Bits(start)), f.Int64(size))
+		f.checkThat(f.Binary(ir.OpULe, length, room), "unsafe."+name+": len out of range")
+	}
 	return start, length
 }
 

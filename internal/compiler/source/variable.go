@@ -1,7 +1,7 @@
 package source
 
-// A kernel may read a package variable only if nothing changes it after initialisation. This file finds the code
-// that gives a variable its value, and all other code of the program that names it.
+// A package variable is a constant of a kernel only if nothing changes it after initialisation. This file finds
+// the code that gives a variable its value, and all other code of the program that names it.
 
 import (
 	"bytes"
@@ -11,6 +11,7 @@ import (
 	"go/token"
 	"go/types"
 	"os"
+	"regexp"
 	"runtime/debug"
 	"slices"
 	"strings"
@@ -54,6 +55,33 @@ func (p *Program) SetByLinker(g *ssa.Global) bool {
 	d := p.declOfVariable(g)
 	hasLinkname := slices.Contains(d.file.linknames(), g.Name())
 	return isSetByFlag(p.loader.running, g.String()) || hasLinkname || d.hasDirective("//go:embed")
+}
+
+// IsAsBuilt reports whether a variable is the same in the program as in a kernel. That is in doubt if it is named by a
+// file that only one of them has, as where a package has both assembly and Go bodies.
+func (p *Program) IsAsBuilt(g *ssa.Global) bool {
+	home := p.home(g.Pkg.Pkg)
+	if home == p.loader.runtime {
+		return false
+	}
+	count := map[string]int{}
+	for _, name := range home.builtFiles() {
+		count[home.filePath(name)]++
+	}
+	for _, f := range home.files {
+		count[p.Fset.File(f.Pos()).Name()]++
+	}
+
+	word := regexp.MustCompile(`(^|[^\pL\pN_])` + g.Name() + `[^\pL\pN_]`)
+	for path, n := range count {
+		if n > 1 {
+			continue
+		}
+		if text, err := os.ReadFile(path); err != nil || word.Match(text) {
+			return false
+		}
+	}
+	return true
 }
 
 // isSetByFlag reports whether the build, which may be nil, had -ldflags="-X package.variable=value".

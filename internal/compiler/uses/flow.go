@@ -16,6 +16,7 @@ type Code struct {
 	Bodies  []*ssa.Function        // those whose Go runs; any other may write through its arguments
 	Unseen  map[*ssa.Function]bool // those that a launch calls, or a func value or an interface
 	Touched *Touched
+	IsLive  func(*ssa.Global) bool // the variable is among the host's data
 }
 
 // pool is the links of one type, where their way is not followed.
@@ -31,6 +32,7 @@ type flow struct {
 	*Uses
 	hasBody map[*ssa.Function]bool
 	unseen  map[*ssa.Function]bool
+	isLive  func(*ssa.Global) bool
 	calls   map[*ssa.Function][]*ssa.CallCommon // the direct ones
 	marks   map[ssa.Value]mark
 	work    []ssa.Value  // whose marks have grown
@@ -42,6 +44,7 @@ func Find(code Code) *Uses {
 	f := flow{
 		Uses:    &Uses{touched: code.Touched},
 		unseen:  code.Unseen,
+		isLive:  code.IsLive,
 		hasBody: map[*ssa.Function]bool{},
 		calls:   map[*ssa.Function][]*ssa.CallCommon{},
 		marks:   map[ssa.Value]mark{},
@@ -220,6 +223,10 @@ func (f *flow) followBack(v ssa.Value, m mark) {
 		}
 	case *ssa.Index, *ssa.TypeAssert, *ssa.FreeVar:
 		f.markLoose(v.Type(), m)
+	case *ssa.Global:
+		if f.isLive(v) {
+			f.markLoose(v.Type(), m)
+		}
 	case *ssa.Convert:
 		f.mark(v.X, m)
 		if isOfAtomicPointer(v.Parent()) {
