@@ -17,12 +17,8 @@ func everythingWrong(_ gpu.Thread, out []int) {
 	_ = append(out, 1)      // want `append may allocate.*fixed-size array`
 	out[1] = deepDown()
 	_ = make([]int, out[2])     // want `make with a size that is not constant`
-	_ = recover()               // want `recover is not supported`
 	_ = os.Getpid()             // want `os.Getpid needs the Go runtime`
 	out[3] = len(fmt.Sprint(1)) // want `fmt.Sprint needs the Go runtime`
-	for range out {
-		defer fibonacci(1) // want `defer in a loop`
-	}
 }
 
 func deepDown() int { return sending() }

@@ -102,8 +102,7 @@ func (f *function) pushDefer(instr *ssa.Defer) {
 		return
 	}
 	if i < 0 {
-		f.refuse(nil, "move the loop's body to a function, and defer there",
-			"defer in a loop allocates, and a kernel has no heap")
+		f.refuse(nil, "", "defer in a loop allocates%s", noHeap)
 		return
 	}
 	d := f.defers[i]

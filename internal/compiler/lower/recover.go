@@ -78,7 +78,7 @@ func (f *function) ifCatchable(body func()) {
 func (f *function) recover() value {
 	f.metRecover = true
 	if !f.recovers {
-		return f.refuse(anyType, reportAdvice, "%s", noRecover)
+		return f.refuse(anyType, "", "%s", noRecover)
 	}
 	return f.callRuntime("Recover", f.marked(offerMarker))
 }
