@@ -53,8 +53,8 @@ const (
 	Struct
 	// Array is elements that are not plain.
 	Array
-	// Linked is a string, or leads to what is not plain data. The frame gets its words as they are, and package reach
-	// says how the rest gets to the device. A map, a channel or an unsafe.Pointer is one too, but must not be touched.
+	// Linked is a string or a map, or leads to what is not plain data. The frame gets its words as they are, and package reach
+	// says how the rest gets to the device. A channel or an unsafe.Pointer is one too, but must not be touched.
 	Linked
 
 	// NumKinds lets tests go over all kinds.

@@ -47,6 +47,7 @@ func (r *reflected) String() string     { return r.typ.String() }
 func (r *reflected) Size() int64        { return int64(r.typ.Size()) }
 func (r *reflected) Align() int64       { return int64(r.typ.Align()) }
 func (r *reflected) Elem() Type         { return r.elem() }
+func (r *reflected) Key() Type          { return TypeOf(r.typ.Key()) }
 func (r *reflected) Len() int64         { return int64(r.typ.Len()) }
 func (r *reflected) Fields() []Field    { return r.fields() }
 func (r *reflected) HasMethods() bool   { return r.typ.NumMethod() > 0 }

@@ -28,10 +28,11 @@ type Shaper struct {
 	// Use tells what is done with a link of type t.
 	Use func(t Type, in Holder) Use
 
-	// Meet is told of each interface, func, map, channel and unsafe.Pointer that is touched, with a path to it.
+	// Meet is told of each interface, func, channel and unsafe.Pointer that is touched, with a path to it.
 	Meet func(t Type, path string)
 
-	known map[string][]shapedType // by their String, which some types share
+	known  map[string][]shapedType // by their String, which some types share
+	tables []shapedType            // the types of map, each with the shape of its header
 }
 
 type shapedType struct {
@@ -135,6 +136,8 @@ func (s *Shaper) addLink(shape *reach.Shape, t Type, in Holder, link reach.Link,
 		link.Kind, link.Resliced, link.Elem = reach.Slice, use.Resliced, s.Shape(t.Elem(), path+"[]")
 	case kind == reflect.String:
 		link.Kind, link.Written, link.Elem = reach.String, false, s.Shape(t.Elem(), path)
+	case kind == reflect.Map:
+		link.Kind, link.Elem = reach.Map, s.tableShape(t, path)
 	case kind == reflect.Interface:
 		link.Kind = reach.Interface
 		link = described(link, t)

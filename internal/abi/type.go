@@ -25,6 +25,8 @@ type Type interface {
 
 	// Elem returns the type of the elements of an array, slice or string, or of what a pointer points to.
 	Elem() Type
+	// Key returns the type of the keys of a map. Its Elem is that of the values.
+	Key() Type
 	// Len returns the length of an array.
 	Len() int64
 	// Fields returns the fields of a struct. The caller must not change the list.

@@ -37,8 +37,18 @@ var storedPaths = strings.NewReplacer(
 func TypeText(t Type) string {
 	var w typeWriter
 	w.write(t)
+
+	// Inside a declared type, a struct or a func, stored code knows a map only by its kind. But an interface may hold many types of map.
+	for t.PkgPath() == "" && slices.Contains(containers, t.Kind()) {
+		if t.Kind() == reflect.Map {
+			return w.String() + "[" + TypeText(t.Key()) + "]" + TypeText(t.Elem())
+		}
+		t = t.Elem()
+	}
 	return w.String()
 }
+
+var containers = []reflect.Kind{reflect.Map, reflect.Pointer, reflect.Slice, reflect.Array}
 
 // typeWriter builds the text of one type.
 type typeWriter struct {

@@ -82,6 +82,11 @@ func kernelPasses() []pass {
 		run: func(p *pipeline) bool { return legalize.InlineLeaking(p.module, p.analysePointers()) },
 		why: "Pointers can be followed only through direct calls. It only marks functions, so the stage starts again.",
 	}, {
+		name: "refuse-map-writes", stage: accepting, kind: refusing,
+		when: func(p *pipeline) bool { return isKernel(p) && p.module.Entry.Kernel.Reach != nil },
+		run:  func(p *pipeline) bool { return p.refuse(analysis.SharedMapWrites(p.module, p.knownPointers())...) },
+		why:  "Before arguments are hoisted, which not every launch allows, and so must have no say.",
+	}, {
 		name: "hoist-arguments", stage: accepting, kind: faster,
 		when: func(p *pipeline) bool { return p.hoists && isKernel(p) && p.module.Entry.Kernel.Reach != nil },
 		run: once(func(p *pipeline) {

@@ -248,8 +248,9 @@ func (l *launchState) snapshot(in *instance) error {
 	if err := p.Send(uint64(hostAddress(memory[skip:])), hostMover(memory)); err != nil {
 		return err
 	}
+	copiedMaps := p.FillMaps(unsafe.Pointer(&memory[skip]))
 	l.launch.Frame = a.frame
-	l.launch.Data = []any{memory, a.self, slices.Clone(a.bindings), slices.Clone(a.linked)}
+	l.launch.Data = []any{memory, copiedMaps, a.self, slices.Clone(a.bindings), slices.Clone(a.linked)}
 	if in.table == nil {
 		return nil
 	}

@@ -104,6 +104,8 @@ func (d described) Elem() abi.Type {
 	return TypeOf(container.Elem())
 }
 
+func (d described) Key() abi.Type { return TypeOf(d.typ.Underlying().(*types.Map).Key()) }
+
 func (d described) Fields() []abi.Field {
 	var fields []abi.Field
 	for field := range d.typ.Underlying().(*types.Struct).Fields() {

@@ -9,6 +9,7 @@
 //	pointer, slice, string   the address of the copy
 //	interface                the [Key] of its type, and the value if that is one pointer, or else the address of a copy
 //	func                     the address of a record: the function's key, and the address of each captured variable
+//	map                      the address of a table of package hashmap, which the code only reads
 //	*weft.Buffer             the address of a slice of its elements
 //
 // A link in a field that the code never selects is not followed. It keeps the host's bits, which mean nothing on the
@@ -31,5 +32,5 @@
 //	shape.go  where the links of a type are
 //
 // "weft gen" stores these types as JSON, so the names and meanings of their fields are fixed.
-// Of Weft, the package imports only package executable.
+// Of Weft, the package imports only packages executable and hashmap.
 package reach

@@ -1,5 +1,7 @@
 package reach
 
+import "github.com/weft-gpu/weft/internal/abi/hashmap"
+
 // Shape says where the links of a type are.
 type Shape struct {
 	Name  string // of the type, as a message shows it
@@ -7,6 +9,9 @@ type Shape struct {
 	Align int64
 	Links []Link  `json:",omitzero"` // in the order of their offsets
 	Views []int64 `json:"-"`         // the offsets of the layouts of gpu's views, which only the compiler needs
+
+	// Map is set for the header of a map's table, whose one link is a pointer to the entries.
+	Map *hashmap.Layout `json:",omitzero"`
 }
 
 // Link is a word that leads elsewhere, with the words that belong to it, such as a slice's length.
@@ -40,6 +45,7 @@ const (
 	Buffer
 	Array  // of elements that have links
 	Opaque // one word that is not followed; an interface is two of these, and the first describes its type
+	Map    // whose Elem is the shape of the header of its table
 )
 
 // Size returns the bytes of a link, with the words that belong to it.

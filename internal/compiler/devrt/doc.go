@@ -16,7 +16,7 @@
 // one: here a bad index is a bad access to memory. Some of them are inlined into every kernel that can panic, so even
 // a small change can cost kernels registers.
 //
-// The files for the host, which may import package record:
+// The files for the host, which may import packages record and hashmap:
 //
 //	source.go      the text of the files above
 //	layout.go      the names of package record, so that the Go compiler can check those files too

@@ -11,6 +11,8 @@ type Origin struct {
 	Pos    token.Position
 	Hidden bool // it is a wrapper or a part of Weft, and is left out of stacks
 
+	ChangesMap bool // it stands for an assignment to a map, a delete or a clear
+
 	Library bool   // it is in the standard library or in another module, which the user cannot be asked to change
 	Instead string // for a library, the advice if a kernel cannot call it
 }
@@ -25,6 +27,9 @@ type Loc struct {
 	Pos       token.Position
 	InlinedAt *Loc
 }
+
+// ChangesMap reports whether the code at l is a part of an operation that changes a map.
+func (l *Loc) ChangesMap() bool { return l != nil && (l.Origin.ChangesMap || l.InlinedAt.ChangesMap()) }
 
 // Frames returns the visible Go frames at l, innermost first. L may be nil.
 func (l *Loc) Frames() []runtime.Frame {

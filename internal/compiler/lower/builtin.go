@@ -21,7 +21,7 @@ func (f *function) builtin(name string, site *ssa.CallCommon, args []value) valu
 		// This covers delete and close, and len, cap and clear of maps and channels.
 		switch t.Underlying().(type) {
 		case *types.Map:
-			return f.refuseMap(site.Signature().Results())
+			return f.mapBuiltin(name, site, args)
 		case *types.Chan:
 			return f.refuseChannel(site.Signature().Results())
 		}

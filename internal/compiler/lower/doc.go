@@ -56,6 +56,7 @@
 //	convert.go, rounding.go          conversions of numbers, and the rounding that they promise
 //	aggregate.go                     fields and elements
 //	slice.go, append.go              slice expressions, make, copy and clear; append
+//	map.go, maptable.go, maphash.go  maps; the functions for each type of map; the hash of a key
 //	string.go, stringconvert.go      strings, and conversions to and from them
 //	stringshare.go                   when such a conversion needs no copy
 //	builtin.go, unsafe.go            the other built-in functions; package unsafe

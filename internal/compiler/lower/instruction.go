@@ -34,7 +34,7 @@ func (f *function) instruction(instr ssa.Instruction) {
 	case *ssa.Send:
 		f.refuseChannel(nil)
 	case *ssa.MapUpdate:
-		f.refuseMap(nil)
+		f.updateMap(instr)
 	case ssa.Value:
 		f.define(instr, f.expression(instr))
 	}
@@ -88,8 +88,10 @@ func (f *function) expression(instr ssa.Value) value {
 	case *ssa.Next:
 		return f.nextRune(instr)
 
-	case *ssa.MakeMap, *ssa.Lookup:
-		return f.refuseMap(instr.Type())
+	case *ssa.MakeMap:
+		return f.makeMap(instr)
+	case *ssa.Lookup:
+		return f.lookUp(instr)
 	case *ssa.MakeChan, *ssa.Select:
 		return f.refuseChannel(instr.Type())
 	}
@@ -101,7 +103,7 @@ func (f *function) extract(instr *ssa.Extract) value {
 	// In the tuple of a range loop, the parts that the loop does not use have no valid type, and so no layout.
 	if next, ok := instr.Tuple.(*ssa.Next); ok {
 		if !next.IsString {
-			return f.refuseMap(instr.Type())
+			return f.partOfTrip(next, instr.Index)
 		}
 		return value{f.value(next)[instr.Index]} // each part is one scalar
 	}

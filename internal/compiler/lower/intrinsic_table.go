@@ -87,6 +87,9 @@ func expansionTable() map[string]expansion {
 		// The Go compiler makes an instruction of this one, and its body only panics.
 		"crypto/internal/constanttime.boolToUint8": (*function).bitsAsInteger,
 
+		// Maps: map.go.
+		"maps.Clone": (*function).cloneMap,
+
 		// Floats: minmax.go.
 		"math.Min": mathExtreme("min", math.Inf(-1)),
 		"math.Max": mathExtreme("max", math.Inf(1)),

@@ -118,6 +118,7 @@ type lowerer struct {
 	encoding
 	packageVariables
 	hostData
+	mapTables
 }
 
 func newLowerer(r Request, prog *source.Program) *lowerer {
@@ -173,6 +174,7 @@ func (l *lowerer) run() (*Result, error) {
 
 	l.unalignBarriers(module)
 	l.initialiseVariables(module)
+	l.startHashingAddresses()
 	problems := l.refusals(module)
 	if len(problems) > 0 {
 		planned.explain(module)

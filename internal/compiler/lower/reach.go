@@ -179,8 +179,6 @@ func whyNoForm(t types.Type) string {
 	switch t.Underlying().(type) {
 	case *types.Chan:
 		return "a channel"
-	case *types.Map:
-		return "a map"
 	}
 	if types.Identical(t.Underlying(), rawPointer) {
 		return "an unsafe.Pointer, which does not tell what it points to"

@@ -31,10 +31,6 @@ func (f *function) refuse(t types.Type, advice, format string, args ...any) valu
 	return standIn
 }
 
-func (f *function) refuseMap(t types.Type) value {
-	return f.refuse(t, "use an array, or sorted slices with a binary search", "maps need a heap, and a kernel has none")
-}
-
 func (f *function) refuseChannel(t types.Type) value {
 	return f.refuse(t, meetAdvice, "channels need the Go scheduler")
 }

@@ -55,7 +55,7 @@ func (f *function) copyBytes(dst *ir.Value, src value) {
 // startRange returns an iterator over a string: that string, and then the address of the index of its next rune.
 func (f *function) startRange(instr *ssa.Range) value {
 	if !isString(instr.X.Type()) {
-		return f.refuseMap(nil)
+		return f.startMapRange(instr)
 	}
 	position := f.slot(intType, "the position in this string")
 	f.Store(position, f.Int64(0))
@@ -65,7 +65,7 @@ func (f *function) startRange(instr *ssa.Range) value {
 // nextRune advances the iterator that [function.startRange] has made, and returns ok, the index and the rune.
 func (f *function) nextRune(instr *ssa.Next) value {
 	if !instr.IsString {
-		return nil // the parts of the tuple are refused as they are extracted
+		return f.nextEntry(instr)
 	}
 	iterator := f.value(instr.Iter)
 	last := len(iterator) - 1

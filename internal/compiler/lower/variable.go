@@ -165,7 +165,7 @@ func (l *lowerer) initialiseVariables(m *ir.Module) {
 }
 
 // runInitialisation runs the code that initialises these variables. If a function cannot be run to its end, as when it
-// uses a map, then the variables that it writes have no known value, but the others may still have.
+// reads a file, then the variables that it writes have no known value, but the others may still have.
 func (l *lowerer) runInitialisation(machine *initvars.Machine, variables []*variable) {
 	for _, fn := range l.initialisationOrder(variables) {
 		err := machine.Run(l.funcs[fn])

@@ -218,7 +218,7 @@ func (p *Program) CheckType(t types.Type) error { return p.checkType(t, false) }
 // checkType is [Program.CheckType]. With byName, the launch has only the type's name, as for a type argument.
 func (p *Program) checkType(t types.Type, byName bool) error {
 	switch u := types.Unalias(t).(type) {
-	case *types.Map, *types.Chan, *types.Interface:
+	case *types.Chan, *types.Interface:
 		if empty, ok := u.(*types.Interface); !byName && (!ok || empty.NumMethods() > 0) {
 			return hasNoForm(t)
 		}

@@ -1,6 +1,7 @@
 package source
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"go/ast"
@@ -25,6 +26,8 @@ func (p *Program) Type(r reflect.Type) (types.Type, error) {
 	switch r.Kind() {
 	case reflect.Pointer, reflect.Slice, reflect.Array:
 		return p.typeWithElement(r)
+	case reflect.Map:
+		return p.mapType(r)
 	case reflect.Struct:
 		return p.structType(r)
 	case reflect.Func:
@@ -40,8 +43,18 @@ func (p *Program) Type(r reflect.Type) (types.Type, error) {
 	return nil, hasNoForm(r)
 }
 
-// hasNoForm refuses a map, a channel, or an unnamed interface that has methods.
+// hasNoForm refuses a channel, or an unnamed interface that has methods.
 func hasNoForm(t any) error { return fmt.Errorf("type %v has no form on a GPU", t) }
+
+// mapType is Type for a map.
+func (p *Program) mapType(r reflect.Type) (types.Type, error) {
+	key, keyErr := p.Type(r.Key())
+	elem, elemErr := p.Type(r.Elem())
+	if err := cmp.Or(keyErr, elemErr); err != nil {
+		return nil, err
+	}
+	return types.NewMap(key, elem), nil
+}
 
 // typeWithElement is Type for a pointer, a slice or an array.
 func (p *Program) typeWithElement(r reflect.Type) (types.Type, error) {

@@ -3,6 +3,7 @@ package uses
 import (
 	"go/token"
 	"go/types"
+	"slices"
 	"strings"
 
 	"golang.org/x/tools/go/ssa"
@@ -83,9 +84,12 @@ func Find(code Code) *Uses {
 
 // gather notes where an instruction lets links go.
 func (f *flow) gather(instr ssa.Instruction) {
+	f.readsMaps = f.readsMaps || hasMapOperand(instr)
 	switch instr := instr.(type) {
 	case *ssa.Store:
 		f.addToPools(instr.Val)
+	case *ssa.MapUpdate:
+		f.addToPools(instr.Key, instr.Value)
 	case *ssa.MakeInterface:
 		f.addToPools(instr.X)
 	case *ssa.Convert:
@@ -109,6 +113,20 @@ func (f *flow) gather(instr ssa.Instruction) {
 			f.addToPools(site.Args...)
 		}
 	}
+}
+
+// hasMapOperand reports whether an instruction may look into a map.
+func hasMapOperand(instr ssa.Instruction) bool {
+	switch instr.(type) {
+	case *ssa.Lookup, *ssa.MapUpdate, *ssa.Range, ssa.CallInstruction:
+		return slices.ContainsFunc(instr.Operands(nil), func(v *ssa.Value) bool { return *v != nil && isMap((*v).Type()) })
+	}
+	return false
+}
+
+func isMap(t types.Type) bool {
+	_, ok := t.Underlying().(*types.Map)
+	return ok
 }
 
 func (f *flow) addToPools(values ...ssa.Value) {
@@ -141,6 +159,9 @@ func (f *flow) start(instr ssa.Instruction) {
 	switch instr := instr.(type) {
 	case *ssa.Store:
 		f.mark(instr.Addr, written)
+	case *ssa.MapUpdate:
+		f.mark(instr.Map, written)
+		f.changesMaps = true
 	case *ssa.Slice:
 		if mayPassLength(instr) {
 			f.mark(instr.X, resliced)
@@ -164,14 +185,15 @@ func (f *flow) start(instr ssa.Instruction) {
 func (f *flow) startCall(site *ssa.CallCommon) {
 	if builtin, ok := site.Value.(*ssa.Builtin); ok {
 		switch builtin.Name() {
-		case "copy", "clear":
+		case "copy", "clear", "delete":
 			f.mark(site.Args[0], written)
+			f.changesMaps = f.changesMaps || isMap(site.Args[0].Type())
 		case "append":
 			f.mark(site.Args[0], anything)
 		}
 		return
 	}
-	if callee := site.StaticCallee(); callee != nil && !f.hasBody[callee] && !onlyFindsAddress(callee) {
+	if callee := site.StaticCallee(); callee != nil && !f.hasBody[callee] && !onlyFindsAddress(callee) && !clonesMap(callee) {
 		for _, arg := range site.Args {
 			f.mark(arg, written)
 			f.giveUpOnFields(arg.Type())
@@ -183,6 +205,11 @@ func (f *flow) startCall(site *ssa.CallCommon) {
 func onlyFindsAddress(fn *ssa.Function) bool {
 	generic := fn.Origin()
 	return generic != nil && generic.String() == "github.com/weft-gpu/weft/gpu.element"
+}
+
+// clonesMap reports whether fn is maps.Clone, whose result is a new map.
+func clonesMap(fn *ssa.Function) bool {
+	return fn.Origin() != nil && fn.Origin().String() == "maps.Clone"
 }
 
 // isOfAtomicPointer reports whether fn is a method of atomic.Pointer, which gives a pointer back with the type it had.
@@ -218,7 +245,7 @@ func (f *flow) followBack(v ssa.Value, m mark) {
 		} else {
 			f.markLoose(v.Type(), m)
 		}
-	case *ssa.Index, *ssa.TypeAssert, *ssa.FreeVar:
+	case *ssa.Index, *ssa.Lookup, *ssa.TypeAssert, *ssa.FreeVar:
 		f.markLoose(v.Type(), m)
 	case *ssa.Convert:
 		f.mark(v.X, m)
@@ -262,6 +289,9 @@ func (f *flow) followToArguments(param *ssa.Parameter, m mark) {
 
 func (f *flow) followToResults(site *ssa.CallCommon, result ssa.Value, i int, m mark) {
 	callee := site.StaticCallee()
+	if callee != nil && clonesMap(callee) {
+		return
+	}
 	if callee == nil || !f.hasBody[callee] {
 		for _, arg := range site.Args {
 			f.mark(arg, m)
@@ -327,16 +357,20 @@ func (f *flow) giveUpOn(t types.Type) {
 			f.markField(t, i, anything)
 			f.giveUpOn(u.Field(i).Type())
 		}
+	case *types.Map:
+		f.markLoose(t, anything)
+		f.giveUpOn(u.Key())
+		f.giveUpOn(u.Elem())
 	case interface{ Elem() types.Type }:
 		f.markLoose(t, anything)
 		f.giveUpOn(u.Elem())
 	}
 }
 
-// isAddress reports whether a value of type t is a pointer or a slice.
+// isAddress reports whether a value of type t is a pointer, a slice or a map.
 func isAddress(t types.Type) bool {
 	switch t := t.Underlying().(type) {
-	case *types.Pointer, *types.Slice:
+	case *types.Pointer, *types.Slice, *types.Map:
 		return true
 	case *types.Basic:
 		return t.Kind() == types.UnsafePointer

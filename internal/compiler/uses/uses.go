@@ -65,6 +65,9 @@ type Uses struct {
 	touched *Touched
 	fields  typeutil.Map // of []cell, by struct type
 	pools   typeutil.Map // of *pool, by the type of the links
+
+	// Where the worst is assumed of a struct, its maps are still left alone by code that has no such operation at all.
+	readsMaps, changesMaps bool
 }
 
 // Of returns what is done with a link of type t.
@@ -73,10 +76,11 @@ func (u *Uses) Of(t abi.Type, in abi.Holder) abi.Use {
 	if in.Struct != nil {
 		structType := gotypes.Source(in.Struct)
 		c = u.field(structType, in.Field)
-		mayBeFollowed := t.Kind() != reflect.Chan && t.Kind() != reflect.Map
+		mayBeFollowed := t.Kind() != reflect.Chan && (t.Kind() != reflect.Map || u.readsMaps)
 		touched = c.touched && mayBeFollowed || u.touched.fieldsOf(structType)[in.Field]
 	}
-	return abi.Use{Touched: touched, Written: c.marks&written != 0, Resliced: c.marks&resliced != 0}
+	isWritten := c.marks&written != 0 && (t.Kind() != reflect.Map || u.changesMaps)
+	return abi.Use{Touched: touched, Written: isWritten, Resliced: c.marks&resliced != 0}
 }
 
 func (u *Uses) field(structType types.Type, i int) *cell {

@@ -59,6 +59,7 @@ const (
 	asType
 	asFunc
 	asBuffer
+	asMap
 )
 
 func meaningOf(kind reach.Kind) meaning {
@@ -69,6 +70,8 @@ func meaningOf(kind reach.Kind) meaning {
 		return asFunc
 	case reach.Buffer:
 		return asBuffer
+	case reach.Map:
+		return asMap
 	case reach.Opaque:
 		return asAnyLink
 	}

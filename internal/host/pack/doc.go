@@ -19,6 +19,7 @@
 //	table.go     a plan, with the host's types and funcs that it knows
 //	steps.go     step 1
 //	walk.go      step 2; dynamic.go has its interfaces and funcs, and visited.go its set of objects
+//	maps.go      the table for a map; nativemaps.go has the copy that Go's own code runs on
 //	resident.go  the memory that is not copied
 //	place.go     steps 3 and 4; sort.go has the sort
 //	conflict.go  memory that has two types, or that the kernel writes while the host has read it

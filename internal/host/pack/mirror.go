@@ -110,12 +110,16 @@ func (m *Mirror) Send(base uint64, mover Mover) (err error) {
 // HasLayoutOf reports whether two mirrors have the same objects in the same places. Then what has been recorded for one
 // is right for the other, and m takes over that it may be written at any time.
 func (m *Mirror) HasLayoutOf(old *Mirror) bool {
-	isSame := func(a, b span) bool {
-		isStandIn := m.packed.origins[a.host] != nil
-		return (a.host == b.host || isStandIn) && a.size == b.size && a.place == b.place
+	isSame := func(i, k int32) bool {
+		a, b := &m.packed.spans[i], &old.packed.spans[k]
+		isAlike := a.host == b.host || m.packed.origins[a.host] != nil
+		if (a.flags|b.flags)&isTable != 0 {
+			isAlike = m.packed.origins[a.host] == old.packed.origins[b.host]
+		}
+		return isAlike && a.size == b.size && a.place == b.place
 	}
 	sameTypes := slices.EqualFunc(m.packed.Types, old.packed.Types, func(a, b reach.Dynamic) bool { return a.Key == b.Key })
-	if !sameTypes || !slices.EqualFunc(m.packed.spans, old.packed.spans, isSame) {
+	if !sameTypes || !slices.EqualFunc(m.packed.placed, old.packed.placed, isSame) {
 		return false
 	}
 	old.mutex.Lock()
@@ -246,6 +250,8 @@ func (p *Packer) mayStoreLinks(shape *reach.Shape, written bool, seen map[*reach
 		switch link.Kind {
 		case reach.Pointer, reach.Slice, reach.Array:
 			return p.mayStoreLinks(&p.Shapes[link.Elem], link.Written && link.Kind != reach.Array, seen)
+		case reach.Map:
+			return p.mayStoreLinks(&p.Shapes[link.Elem], false, seen)
 		case reach.Interface:
 			return slices.ContainsFunc(p.Types, func(d reach.Dynamic) bool {
 				return p.mayStoreLinks(&p.Shapes[d.Shape], false, seen)

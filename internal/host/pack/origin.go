@@ -175,11 +175,27 @@ func (r *receiver) firstWord(link *reach.Link, held *dynamic) (unsafe.Pointer, e
 	return r.tables[id], nil
 }
 
-// findType looks for the one type that has some text, among the parts of all that the kernel was given, and pointers to
-// those. It returns nil if there is none, or several.
+// findType looks for the one type that has some text, among the known types and pointers to those. It returns nil if
+// there is none, or several.
 func (r *receiver) findType(text string, mayBe func(reflect.Type) bool) (found reflect.Type) {
-	work := []reflect.Type{r.Signature, reflect.TypeFor[error]()}
-	for _, t := range r.allTables() {
+	for t := range r.knownTypes {
+		for _, candidate := range [...]reflect.Type{t, reflect.PointerTo(t)} {
+			if candidate == found || !mayBe(candidate) || abi.TypeText(abi.TypeOf(candidate)) != text {
+				continue
+			}
+			if found != nil {
+				return nil
+			}
+			found = candidate
+		}
+	}
+	return found
+}
+
+// knownTypes yields the types of all that the kernel was given, and their parts.
+func (p *Packer) knownTypes(yield func(reflect.Type) bool) {
+	work := []reflect.Type{p.Signature, reflect.TypeFor[error]()}
+	for _, t := range p.allTables() {
 		for _, c := range t.closures.Range {
 			for _, place := range c.(*closure).places {
 				work = append(work, place.Type)
@@ -199,22 +215,15 @@ func (r *receiver) findType(text string, mayBe func(reflect.Type) bool) (found r
 		}
 		seen[t] = true
 		work = append(work, partsOf(t)...)
-		for _, candidate := range [...]reflect.Type{t, reflect.PointerTo(t)} {
-			if candidate == found || !mayBe(candidate) || abi.TypeText(abi.TypeOf(candidate)) != text {
-				continue
-			}
-			if found != nil {
-				return nil
-			}
-			found = candidate
+		if !yield(t) {
+			return
 		}
 	}
-	return found
 }
 
-func (r *receiver) allTables() []*Table {
-	tables := []*Table{r.Table}
-	for _, use := range r.mirrors {
+func (p *Packer) allTables() []*Table {
+	tables := []*Table{p.Table}
+	for _, use := range p.mirrors {
 		tables = append(tables, use.packed.Table)
 	}
 	return tables
@@ -224,6 +233,8 @@ func partsOf(t reflect.Type) (parts []reflect.Type) {
 	switch t.Kind() {
 	case reflect.Pointer, reflect.Slice, reflect.Array:
 		return []reflect.Type{t.Elem()}
+	case reflect.Map:
+		return []reflect.Type{t.Key(), t.Elem()}
 	case reflect.Func:
 		return slices.AppendSeq(slices.Collect(t.Ins()), t.Outs())
 	case reflect.Struct:

@@ -44,6 +44,12 @@ type Packer struct {
 	origins  map[unsafe.Pointer]unsafe.Pointer
 	opaque   []unsafe.Pointer // the links that are not followed, if the kernel may move them
 
+	maps       []hostMap
+	mapEntries int                              // of them all
+	nativeMaps map[unsafe.Pointer]reflect.Value // the copy of each map, for Go's own code
+	mapTypes   map[string]reflect.Type          // those of the program, by their structure
+	relinks    []relink
+
 	residents []resident
 	mirrors   []mirrorUse
 
@@ -82,6 +88,7 @@ const (
 	isShared        // more than one edge leads to it
 	isSlice
 	hasLinks
+	isTable // it is the header or the entries of a map
 )
 
 func (o *object) start() uintptr { return uintptr(o.host) }
@@ -150,8 +157,8 @@ func (p *Packer) IsComplete() bool { return p.MissingPath == "" }
 // Objects returns how many pieces of the host's memory the kernel reaches.
 func (p *Packer) Objects() int { return len(p.objects) }
 
-// Links returns how many links lead to them.
-func (p *Packer) Links() int { return len(p.edges) }
+// Links returns how many links lead to them. An entry of a map takes as long to follow, and counts as one.
+func (p *Packer) Links() int { return len(p.edges) + p.mapEntries }
 
 // ReachesBuffers reports whether other data could have buffers that only a walk would find.
 func (p *Packer) ReachesBuffers() bool {

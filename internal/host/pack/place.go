@@ -85,11 +85,17 @@ func (p *Packer) Place() error {
 		case straightPart:
 			p.imageSize = p.size
 		}
+		first := len(p.placed)
 		for i := range p.spans {
 			if p.spans[i].part() == part {
-				p.placeSpan(&p.spans[i])
 				p.placed = append(p.placed, int32(i))
 			}
+		}
+		if p.learn != nil && len(p.standIns) > 0 {
+			p.placeTablesLast(p.placed[first:])
+		}
+		for _, i := range p.placed[first:] {
+			p.placeSpan(&p.spans[i])
 		}
 	}
 

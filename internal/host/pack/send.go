@@ -24,6 +24,9 @@ func (p *Packer) Send(base uint64, mover Mover) error {
 	p.Point(base)
 	if p.imageSize > 0 {
 		p.buildImage()
+		if !p.Native {
+			p.hashMaps()
+		}
 		if err := mover.Upload(base, p.image); err != nil {
 			return err
 		}

@@ -192,6 +192,8 @@ func (p *Packer) follow(link *reach.Link, word unsafe.Pointer, at spot, entry *r
 		p.followFunc(link, host, at)
 	case reach.Buffer:
 		p.followBuffer(host, at)
+	case reach.Map:
+		p.followMap(link, host, at)
 	case reach.Opaque:
 		p.opaque = append(p.opaque, host)
 	}

@@ -146,7 +146,7 @@ func dynamicBelow(roots []types.Type) []types.Type {
 		switch u := t.Underlying().(type) {
 		case *types.Interface, *types.Signature:
 			found = append(found, t)
-		case *types.Pointer, *types.Slice, *types.Array, *types.Struct:
+		case *types.Pointer, *types.Slice, *types.Array, *types.Struct, *types.Map:
 			for _, part := range gotypes.Parts(u) {
 				visit(part)
 			}

@@ -53,6 +53,11 @@ func (a *analysis) call(r reference, user ssa.CallInstruction) {
 		return
 	}
 
+	if declared(callee).String() == "maps.Clone" {
+		a.cloneOf(r, user)
+		return
+	}
+
 	err := a.prog.ShallowBody(callee)
 	switch {
 	case isBeyondReach(callee):
@@ -140,6 +145,19 @@ func (a *analysis) copyFrom(r reference, user ssa.CallInstruction) {
 	}
 	if result := user.Value(); result != nil {
 		holder := elements
+		holder.held = true
+		a.follow(holder, result)
+	}
+}
+
+// cloneOf handles maps.Clone(r). The result is new, and holds the references that r does.
+func (a *analysis) cloneOf(r reference, user ssa.CallInstruction) {
+	m, isKnown := r.Type().Underlying().(*types.Map)
+	if isKnown && !hasReferences(m.Key()) && !hasReferences(m.Elem()) {
+		return
+	}
+	if result := user.Value(); result != nil {
+		holder := r.contents()
 		holder.held = true
 		a.follow(holder, result)
 	}

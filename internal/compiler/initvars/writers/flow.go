@@ -72,8 +72,21 @@ func (a *analysis) use(r reference, user ssa.Instruction) {
 	case *ssa.DebugRef, *ssa.BinOp, *ssa.If, *ssa.Panic:
 		// These write nothing, and give no reference.
 
-	case *ssa.UnOp, *ssa.Lookup, *ssa.Range: // *r, <-r, r[key], range r
+	case *ssa.UnOp, *ssa.Range: // *r, <-r, range r
 		a.load(r, user.(ssa.Value))
+
+	case *ssa.Lookup:
+		if user.X == r.Value { // a key is only compared
+			a.load(r, user)
+		}
+
+	case *ssa.MapUpdate:
+		if user.Map == r.Value {
+			a.write(r, user)
+		}
+		if user.Key == r.Value || user.Value == r.Value {
+			a.store(r, user, user.Map)
+		}
 
 	case *ssa.Store:
 		if user.Addr == r.Value {
@@ -105,7 +118,7 @@ func (a *analysis) use(r reference, user ssa.Instruction) {
 	case ssa.CallInstruction:
 		a.call(r, user)
 
-	case *ssa.MapUpdate, *ssa.Send, *ssa.Select:
+	case *ssa.Send, *ssa.Select:
 		a.escape(r, user)
 
 	case ssa.Value: // such as the address of a field, a phi, or an interface that holds r
@@ -132,7 +145,7 @@ func (a *analysis) store(r reference, user ssa.Instruction, address ssa.Value) {
 		a.store(r, user, address.X)
 	case *ssa.Slice:
 		a.store(r, user, address.X)
-	case *ssa.Alloc, *ssa.MakeSlice:
+	case *ssa.Alloc, *ssa.MakeSlice, *ssa.MakeMap:
 		r.held = true
 		a.follow(r, address)
 	default:
