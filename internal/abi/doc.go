@@ -31,6 +31,7 @@
 //	binding.go   what the funcs and interfaces among the arguments hold
 //	subject.go   all that a kernel is compiled for, with what its closures and its data hold
 //	shapes.go    where the links of a type are, for package reach
+//	maps.go      the entries of a type of map, and the parts of its keys, for package hashmap
 //
 //	kernel.go    what the compiler has found out about a kernel
 //	variant.go   what one variant of it assumes, and its code
@@ -44,6 +45,7 @@
 //	basis.go     the source that a kernel is made from, across builds
 //
 // Package reach has the plan for captured variables, and for arguments that lead to more than plain data.
+// Package hashmap has the table that a map is on a device.
 // Package guard holds the test that a launch must pass to use a variant that relies on its sizes. Package interval
 // holds the arithmetic on bounds that the guard and the compiler share.
 //

@@ -43,7 +43,7 @@ func TestRefusedData(t *testing.T) {
 			Same(t, out[0], float32(0))
 		}
 		refused(func(i int) { out[i] = float32(len(scene.Lights[i].done)) }, "scene.Lights[].done is a channel")
-		refused(func(i int) { out[i] = float32(len(scene.Lights[i].names[0])) }, "scene.Lights[].names is a map")
+		refused(func(i int) { scene.Lights[i].names[0] = "" }, "scene.Lights[].names, which is a map of the host")
 		refused(func(i int) { out[i] = *(*float32)(scene.Lights[i].raw) }, "scene.Lights[].raw is an unsafe.Pointer")
 
 		var thread gpu.Thread
@@ -95,9 +95,9 @@ func TestLinkThatCannotComeBack(t *testing.T) {
 }
 
 func TestUncheckedLoop(t *testing.T) {
-	names, lengths := map[int]string{0: "zero"}, make([]int, 1)
-	body := func(i int) { lengths[i] = len(names[i]) }
-	WantError(t, weft.Simulator().Each(1, body), "names is a map")
+	names, lengths := make(chan string, 4), make([]int, 1)
+	body := func(i int) { lengths[i] = cap(names) }
+	WantError(t, weft.Simulator().Each(1, body), "names is a channel")
 	OK(t, weft.Simulator().Each(1, body, weft.CheckLoops(false)))
 	Same(t, lengths[0], 4)
 }

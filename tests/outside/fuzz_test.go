@@ -27,6 +27,10 @@ func TestRandomFunctions(t *testing.T) {
 	compareRandom(t, fuzz.Source, 40, 625, fuzzLeg{"lli", Host, 2, 4}, fuzzLeg{"gpu", GPU, 5, 8})
 }
 
+func TestRandomAllocations(t *testing.T) {
+	compareRandom(t, fuzz.HeapSource, 4, 200, fuzzLeg{"lli", Host, 2, 4}, fuzzLeg{"gpu", GPU, 2, 8})
+}
+
 func TestRandomFormulas(t *testing.T) {
 	compareRandom(t, fuzz.FormulaSource, 500, 5000, fuzzLeg{"lli", Host, 50, 3}, fuzzLeg{"gpu", GPU, 25, 48})
 }

@@ -26,6 +26,7 @@
 //	append.go       an append may have to grow its slice
 //	facts.go        which arguments the kernel writes, and what else a launch must know
 //	linked.go       what it does with the links of the host's data
+//	sharedmaps.go   whether it may change a map of the host
 //	loopshape.go    in which blocks a loop runs best
 //	independent.go  whether its threads may be bundled, and its blocks split
 //	autotune.go     whether it may run in other blocks, and on copies of its arguments

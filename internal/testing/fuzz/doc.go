@@ -1,14 +1,15 @@
 // Package fuzz compares the compiler with the Go compiler on random functions.
 //
-// [Source], [FormulaSource], [GridSource], [SharedSource] and [GraphSource] write the text of a program. A test builds
-// and runs it, and its main function calls back into this package, to run each function on the host and on a device.
-// These are the kinds of program:
+// [Source], [HeapSource], [FormulaSource], [GridSource], [SharedSource] and [GraphSource] write the text of a program.
+// A test builds and runs it, and its main function calls back into this package, to run each function on the host and on
+// a device. These are the kinds of program:
 //
 //	function.go      writes functions with loops, structs, slices and panics,
 //	statement.go     their statements
 //	expression.go    and their expressions
 //	access.go        vector views, and accesses with cache hints
 //	bytes.go         words that are put together from bytes, or taken apart
+//	heap.go          maps, and statements that allocate
 //	check.go         runs those
 //
 //	formula.go       writes short formulas, for the faults of optimisers

@@ -14,8 +14,12 @@ func Source(first, count, perKernel int) string {
 }
 
 func writeBatch(out *strings.Builder, start, end int) (literal string) {
+	return writeFunctions(out, start, end, false)
+}
+
+func writeFunctions(out *strings.Builder, start, end int, allocates bool) (literal string) {
 	for seed := start; seed < end; seed++ {
-		g := &generator{writer: writer{Rand: newRandom(seed, functionStream), out: out}}
+		g := &generator{writer: writer{Rand: newRandom(seed, functionStream), out: out}, allocates: allocates}
 		g.function(seed)
 	}
 
@@ -89,6 +93,8 @@ type generator struct {
 
 	// A statement has at most one operation that may panic, as Go leaves open which of two comes first.
 	mayPanic bool
+
+	allocates bool // it also has the variables and the statements of heap.go
 }
 
 // maxNesting is how deep statements lie within each other.
@@ -97,8 +103,14 @@ const maxNesting = 3
 func (g *generator) function(seed int) {
 	g.line("func f%d(in fuzz.Input, s, u []int32) (sum uint64) {", seed)
 	g.declareVariables()
+	if g.allocates {
+		g.declareHeap()
+	}
 	for range 3 + g.IntN(6) {
 		g.statement(maxNesting)
+	}
+	if g.allocates {
+		g.line("%s", heapChecksum)
 	}
 	g.returnChecksum()
 	g.line("}")

@@ -12,6 +12,9 @@ func (g *generator) block(depth int) {
 // statement writes one in which others nest at most depth deep. If the kind that it draws is not possible here,
 // it writes an assignment.
 func (g *generator) statement(depth int) {
+	for g.allocates && !g.oneIn(3) {
+		g.heapStatement(depth)
+	}
 	g.mayPanic = true
 	t := g.among(numbers...)
 	mayNest, inLoop := depth > 0, len(g.counters) > 0
