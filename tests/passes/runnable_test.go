@@ -9,6 +9,9 @@ var refusingCases = []passCase{{
 	pass: "limit-depth", claim: "a chain of 512 calls is refused",
 	kernel: callDeeply, holds: isRefused("calls nest more than 500 deep"),
 }, {
+	pass: "refuse-map-writes", claim: "a map of the host cannot be changed",
+	kernel: clearArgument, holds: isRefused("a map of the host"),
+}, {
 	pass: "refuse-escapes", claim: "a variable cannot outlive its trip of a loop",
 	kernel: linkNodes, holds: isRefused("heap"),
 }, {
@@ -169,3 +172,5 @@ func shiftUp(_ gpu.Thread, x []int32) {
 }
 
 func copyStreaming(_ gpu.Thread, x []int32) { x[0] = gpu.LoadStreaming(&x[1]) }
+
+func clearArgument(_ gpu.Thread, counts map[int32]int32) { clear(counts) }
