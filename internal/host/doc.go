@@ -37,6 +37,7 @@
 //	grid.go        from a Grid to the numbers of blocks and threads
 //	staging.go     the copies on the device of a launch's host memory
 //	linked.go      the launch of a kernel that captures, or reaches more than plain data, which package pack copies
+//	variables.go   where the package variables are that a kernel takes from the program
 //	outside.go     what pack asks about buffers, pinned memory and mirrors
 //	mirror.go      linked data that stays on a device
 //	mover.go       the copies of a launch; log.go tells of them

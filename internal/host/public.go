@@ -32,6 +32,9 @@ type Compiler interface {
 	// earlier build has left the same basis in memo.
 	Recall(memo abi.Memo, key string, funcs []executable.Func) (abi.Basis, bool)
 
+	// LinkAgain builds the running program, of which fn is a part, into a file that has symbols.
+	LinkAgain(fn executable.Func, file string) error
+
 	// Explain turns the compiler's refusal of a function into a *weft.CompileError.
 	// It returns any other error, and nil, as it is.
 	Explain(function string, err error) error

@@ -15,8 +15,8 @@ func TestProblemInAnotherModule(t *testing.T) {
 
 import "github.com/weft-gpu/weft/gpu"
 
+//weft:constant
 var count int
-
 func Next() int { count++; return count }
 
 func Kernel(_ gpu.Thread, out *int) { *out = count }

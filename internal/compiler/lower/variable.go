@@ -14,9 +14,8 @@ import (
 	"github.com/weft-gpu/weft/internal/compiler/ir"
 )
 
-// A kernel cannot reach the host's package variables, so it gets copies, which are fixed when it is compiled. That is
-// right only for a variable that never changes once the program has started. Even a constant table, such as those of
-// math/bits, is filled by code as the program starts, so the compiler has to run that code:
+// A package variable that never changes once the program has started is a constant of the kernel. Even a constant
+// table, such as those of math/bits, is filled by code as the program starts, so the compiler has to run that code:
 //
 //  1. At the first use of a variable, package writers finds all code that may write it. If that is only its initial
 //     value and the init functions of its package, those are lowered like any other function. They may use more
@@ -24,7 +23,8 @@ import (
 //  2. When all bodies are built, package initvars interprets that code, in the order in which Go runs it.
 //  3. What the code has left in each variable becomes the data of a global, and each use becomes its address.
 //
-// A variable that fails at any step gets a refusal. That counts only if the kernel can reach one of its uses.
+// A variable that fails at any step gets a refusal. That counts only if the kernel can reach one of its uses, and the
+// variable cannot be taken from the host instead; see live.go.
 
 // packageVariables holds the package variables that the lowered code uses.
 type packageVariables struct {
@@ -37,6 +37,8 @@ type variable struct {
 	ir.Variable      // its memory on the device, and its refusal if it has one
 	writers.Findings // the code that may write it
 	source           *ssa.Global
+	hasDirective     bool
+	address          *ir.Value // the parameter of the kernel's entry, if it is live
 }
 
 // maxConstantBytes is the size of a GPU's constant bank.
@@ -75,7 +77,9 @@ func (l *lowerer) newVariable(g *ssa.Global) *variable {
 
 	l.applyVariableDirectives(v)
 	switch {
-	case l.setOutsideGo(g):
+	case l.isLive(g):
+		l.makeLive(v)
+	case isOfRuntime(g) || l.prog.SetByLinker(g):
 		v.refuse(l.variableAdvice(v.source), "is set by the Go runtime or the linker")
 	case held.size > initvars.MaxBytes:
 		v.refuse("keep its data in a buffer, and pass that in",
@@ -91,17 +95,18 @@ func (l *lowerer) applyVariableDirectives(v *variable) {
 	for _, comment := range l.prog.VariableDirectives(v.source) {
 		switch word := strings.Fields(comment.Text)[0]; {
 		case word == directivePrefix+"constant":
-			v.Global.Space = ir.Constant
+			v.Global.Space, v.hasDirective = ir.Constant, true
 		case strings.HasPrefix(word, directivePrefix):
+			v.hasDirective = true
 			v.refuse("the only directive for variables is //weft:constant", "has the unknown directive %s", word)
 		}
 	}
 }
 
-// setOutsideGo reports whether g may get its value in a way that running Go source would not show.
-func (l *lowerer) setOutsideGo(g *ssa.Global) bool {
+// isOfRuntime reports whether g describes the host, or belongs to code that only the host can run.
+func isOfRuntime(g *ssa.Global) bool {
 	path := g.Pkg.Pkg.Path()
-	return isHostOnly(path) || path == "internal/cpu" || l.prog.SetByLinker(g)
+	return isHostOnly(path) || path == "internal/cpu"
 }
 
 // findWriters declares the functions that initialise v, or refuses v if other code may write it too.

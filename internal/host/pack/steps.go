@@ -19,6 +19,8 @@ func (p *Packer) Follow(facts *abi.Facts) error {
 		step := &p.Steps[i]
 		from := pointerAt(p.inFrameAt(step.From))
 		switch {
+		case step.Op == reach.Locate && p.Addresses != nil:
+			p.setWord(step.To, uint64(uintptr(p.Addresses[step.Variable])))
 		case from == nil:
 		case step.Op == reach.Capture:
 			p.capture(step, from)
