@@ -159,14 +159,19 @@ func TestMaps(t *testing.T) {
 	Unary(t, "variables", readPackageMaps, []int{0, 3, 7, 99, 100})
 }
 
-var updatedMap, deletedMap, clearedMap, mapOfKernel = map[int]int{}, map[int]int{}, map[int]int{}, map[int]int{}
+var updatedMap, deletedMap, clearedMap = map[int]int{1: 1}, map[int]int{1: 1}, map[int]int{1: 1}
 
-func TestTheHostChangesMaps(*testing.T) {
+func readChangedMaps(k int) [3]int { return [3]int{updatedMap[k], deletedMap[k], len(clearedMap)} }
+
+func TestMapsThatTheHostChanges(t *testing.T) {
 	updatedMap[1]++
 	copied := deletedMap
 	delete(copied, 1)
 	clear(struct{ m map[int]int }{clearedMap}.m)
+	Unary(t, "read", readChangedMaps, []int{0, 1})
 }
+
+var mapOfKernel = map[int]int{}
 
 func TestSharedMapsAreNotChanged(t *testing.T) {
 	t.Parallel()
@@ -174,11 +179,8 @@ func TestSharedMapsAreNotChanged(t *testing.T) {
 		func(_ gpu.Thread, counts map[int]int) {
 			counts[1]++ // want `may change counts, which is a map of the host`
 		},
-		func(_ gpu.Thread, x []int) {
-			x[0] = updatedMap[1]  // want `updatedMap`
-			x[1] = deletedMap[1]  // want `deletedMap`
-			x[2] = clearedMap[1]  // want `clearedMap`
-			mapOfKernel[1] = x[3] // want `mapOfKernel`
+		func(gpu.Thread) {
+			delete(mapOfKernel, 1) // want `may change language_test.mapOfKernel`
 		},
 	)
 }
