@@ -92,13 +92,15 @@ func MapGrowth(m *MapHeader) uint32 {
 
 // MapMoved gives a full table more entries, which start with a copy of the old ones, and are otherwise cleared.
 func MapMoved(m *MapHeader, stride uintptr, entries unsafe.Pointer, capacity uint32) {
+	// By a header of its own, the compiler sees that this writes only the new entries.
+	moved := MapHeader{Entries: entries, Cap: capacity}
+	for i := range m.Used {
+		MapEntryAt(&moved, stride, i+1).Head = 0
+	}
+	for i := range m.Used {
+		mapLink(&moved, stride, i+1)
+	}
 	m.Entries, m.Cap = entries, capacity
-	for i := range m.Used {
-		MapEntryAt(m, stride, i+1).Head = 0
-	}
-	for i := range m.Used {
-		mapLink(m, stride, i+1)
-	}
 }
 
 func mapLink(m *MapHeader, stride uintptr, n uint32) {

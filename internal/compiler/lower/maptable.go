@@ -121,11 +121,15 @@ func (f *function) returnIfFound(t *mapType, m *ir.Value, key value, hash *ir.Va
 
 // makeRoom lets a map grow if it is full.
 func (f *function) makeRoom(t *mapType, m *ir.Value) {
-	capacity := f.callRuntime("MapGrowth", m).scalar()
-	grow := func() value {
+	params := []types.Type{t.Map, numberType}
+	grow := f.helper("grow."+typeName(t.Map), params, nil, func(f *function, args []value) value {
+		m, capacity := args[0].scalar(), args[1].scalar()
 		return f.callRuntime("MapMoved", m, f.Int64(t.layout.Stride), f.copyEntries(t, m, capacity), capacity)
-	}
-	f.If(f.isNotZero(capacity), grow, func() value { return nil })
+	})
+	grow.Inlining = ir.InlineNever // it seldom runs, and is larger than all the rest of an assignment
+
+	capacity := f.callRuntime("MapGrowth", m).scalar()
+	f.If(f.isNotZero(capacity), func() value { return f.Call(grow, m, capacity) }, func() value { return nil })
 }
 
 // copyEntries allocates that many entries, which start with a copy of all those of m.
@@ -133,7 +137,7 @@ func (f *function) copyEntries(t *mapType, m, capacity *ir.Value) *ir.Value {
 	bytesOf := func(count *ir.Value) *ir.Value {
 		return f.Binary(ir.OpMul, f.Resize(count, ir.I64, false), f.Int64(t.layout.Stride))
 	}
-	entries := f.allocate(bytesOf(capacity), reportAdvice, "this "+typeName(t.Map))
+	entries := f.allocate(bytesOf(capacity), "this "+typeName(t.Map))
 	hasPointers := f.layout(t.Key()).pointers || f.layout(t.Elem()).pointers
 	old := f.inEntry(t, m, f.Const(ir.I32, 1), 0)
 	f.Move(entries, old, bytesOf(f.callRuntime("MapCap", m).scalar()), t.layout.Align, hasPointers)
