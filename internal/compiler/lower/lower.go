@@ -35,6 +35,7 @@ type Request struct {
 	abi.Options
 	Links     []abi.Input // inputs of the link, besides those that declarations name
 	Variables bool        // keep a copy of each variable in memory, for debuggers
+	Heap      bool        // the kernel may allocate
 }
 
 // Binding fixes what a func or an interface in a kernel's arguments holds. That is nil if neither Func nor Type is set.
@@ -56,9 +57,9 @@ type Result struct {
 	Funcs   []*ssa.Function        // all that were lowered from their source
 	Origins []*ir.Origin           // one for each of Funcs
 
-	// Live has the package variables that the kernel takes from the host. NextLive has those to add if the passes
+	// Live has the package variables that the kernel takes from the host. NextLive names those to add if the passes
 	// find that pointers into the others meet the host's data.
-	Live     Live
+	Live     []*ssa.Global
 	NextLive []string
 }
 
@@ -200,7 +201,10 @@ func (l *lowerer) run() (*Result, error) {
 	}
 
 	result := &Result{Module: module, Types: l.described, Program: l.prog, Root: root, Funcs: l.lowered}
-	result.Live, result.NextLive = l.Live, l.likeliestToMeetHost(module)
+	for _, v := range l.liveVariables() {
+		result.Live = append(result.Live, v.source)
+	}
+	result.NextLive = l.likeliestToMeetHost(module)
 	for _, fn := range l.lowered {
 		result.Origins = append(result.Origins, l.origin(fn))
 	}
@@ -227,6 +231,9 @@ func (l *lowerer) declareModule(root *ssa.Function) (*ir.Module, error) {
 		RecordLastPanic: l.runtime("RecordLastPanic"),
 		RecordFrame:     l.runtime("RecordFrame"),
 		Panicked:        l.runtime("Panicked"),
+	}
+	if l.Heap {
+		module.Heap = l.heapRuntime()
 	}
 	return module, nil
 }
