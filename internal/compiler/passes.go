@@ -104,8 +104,9 @@ func kernelPasses() []pass {
 		why: "After all inlining, which brings the loads to the entry. Before appends are judged by lengths.",
 	}, {
 		name: "refuse-escapes", stage: accepting, kind: refusing,
-		run: func(p *pipeline) bool { return p.refuse(analysis.Escapes(p.module, p.knownPointers())...) },
-		why: "After all inlining, which keeps most variables from escaping.",
+		when: func(p *pipeline) bool { return len(p.problems) == 0 }, // a map that grows would be refused twice
+		run:  func(p *pipeline) bool { return p.refuse(analysis.Escapes(p.module, p.knownPointers())...) },
+		why:  "After all inlining, which keeps most variables from escaping.",
 	}, {
 		name: "refuse-appends", stage: accepting, kind: refusing,
 		run: func(p *pipeline) bool { return p.refuse(analysis.GrowingAppends(p.module)...) },

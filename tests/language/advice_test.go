@@ -55,15 +55,15 @@ func clones(_ gpu.Thread, x []int) {
 
 func repeatsItself(_ gpu.Thread, x []int64, m *int) {
 	var mutex sync.Mutex
-	mutex.Lock()            // want `; threads meet`
-	counts := map[int]int{} // want `maps`
+	mutex.Lock()             // want `; threads meet`
+	counts := make(chan int) // want `channels`
 	a := big.NewInt(x[0])
-	a.Mul(a, a)             // want `^cannot call math/big.\(\*Int\).Mul, .*; use numbers of a fixed size`
-	counts[*m]++            // want `maps`
-	a.Mul(a, a)             // want `Mul`
-	a.Exp(a, a, nil)        // want `Exp`
-	*m = counts[a.BitLen()] // want `maps`
-	mutex.Unlock()          // want `; threads meet`
+	a.Mul(a, a)                // want `^cannot call math/big.\(\*Int\).Mul, .*; use numbers of a fixed size`
+	counts <- *m               // want `channels`
+	a.Mul(a, a)                // want `Mul`
+	a.Exp(a, a, nil)           // want `Exp`
+	*m = <-counts + a.BitLen() // want `channels`
+	mutex.Unlock()             // want `; threads meet`
 }
 
 func compileForSimulator(fn any) error { return weft.JIT(fn).Compile(weft.Simulator()) }
@@ -80,11 +80,9 @@ func TestProblemsAreGrouped(t *testing.T) {
 	Same(t, varying.ReplaceAllString(text, ""), `weft: cannot compile language_test.repeatsItself for the GPU:
 advice_test.go: sync.(*Mutex).Lock needs the Go runtime or the operating system
 advice_test.go: sync.(*Mutex).Unlock needs the Go runtime or the operating system
-	threads meet through shared memory, Sync and atomics
-	in language_test.repeatsItself
-advice_test.go: maps need a heap, and a kernel has none
+advice_test.go: channels need the Go scheduler
 	also at advice_test.go, advice_test.go
-	use an array, or sorted slices with a binary search
+	threads meet through shared memory, Sync and atomics
 	in language_test.repeatsItself
 advice_test.go: cannot call math/big.(*Int).Mul
 	also at advice_test.go

@@ -11,10 +11,10 @@ import (
 )
 
 func everythingWrong(_ gpu.Thread, out []int) {
-	counts := map[int]int{} // want `maps need a heap`
-	out[0] = counts[1]      // want `maps need a heap`
-	go fibonacci(1)         // want `go statement`
-	_ = append(out, 1)      // want `append may allocate.*fixed-size array`
+	counts := make(chan int) // want `channels need the Go scheduler`
+	out[0] = <-counts        // want `channels need the Go scheduler`
+	go fibonacci(1)          // want `go statement`
+	_ = append(out, 1)       // want `append may allocate.*fixed-size array`
 	out[1] = deepDown()
 	_ = make([]int, out[2])     // want `make with a size that is not constant`
 	_ = recover()               // want `recover is not supported`
@@ -86,6 +86,6 @@ func TestRefusals(t *testing.T) {
 	Refused(t, func(fn any) error { return weft.JIT(fn).Compile(weft.Simulator()) },
 		everythingWrong, keepsEach, huge, badShared, badVariables,
 		func(_ gpu.Thread, n int, out *bool) { *out = grow(n) == nil },
-		func(gpu.Thread, map[int]int) {}, // want `cannot be passed to a GPU`
+		func(gpu.Thread, chan int) {}, // want `cannot be passed to a GPU`
 	)
 }
