@@ -27,10 +27,6 @@ func TestRandomFunctions(t *testing.T) {
 	compareRandom(t, fuzz.Source, 40, 625, fuzzLeg{"lli", Host, 2, 4}, fuzzLeg{"gpu", GPU, 5, 8})
 }
 
-func TestRandomAllocations(t *testing.T) {
-	compareRandom(t, fuzz.HeapSource, 4, 200, fuzzLeg{"lli", Host, 2, 4}, fuzzLeg{"gpu", GPU, 2, 8})
-}
-
 func TestRandomFormulas(t *testing.T) {
 	compareRandom(t, fuzz.FormulaSource, 500, 5000, fuzzLeg{"lli", Host, 50, 3}, fuzzLeg{"gpu", GPU, 25, 48})
 }
@@ -48,6 +44,10 @@ func TestRandomSharedMemory(t *testing.T) {
 // The count is that of the bodies. Each runs on several graphs.
 func TestRandomGraphs(t *testing.T) {
 	compareRandom(t, fuzz.GraphSource, 6, 72, fuzzLeg{"lli", Host, 1, 2}, fuzzLeg{"gpu", GPU, 1, 5})
+}
+
+func TestRandomHeaps(t *testing.T) {
+	compareRandom(t, fuzz.HeapSource, 30, 320, fuzzLeg{"lli", Host, 10, 32}, fuzzLeg{"gpu", GPU, 10, 64})
 }
 
 // fuzzSource writes a program with the functions of some seeds.

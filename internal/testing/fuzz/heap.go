@@ -1,163 +1,261 @@
 package fuzz
 
-import "strings"
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+)
 
-// HeapSource is [Source] for functions that also allocate and use maps.
+// HeapSource is [Source] for functions that allocate, use maps and recover. Its main function calls [CheckHeaps].
 func HeapSource(first, count, perKernel int) string {
-	helpers := strings.Replace(prelude, `"math"`, "\"maps\"\n\"math\"", 1) + accessHelpers + byteHelpers + heapHelpers
-	write := func(out *strings.Builder, start, end int) string { return writeFunctions(out, start, end, true) }
-	kind := programKind{prelude: helpers, check: "Check", batchType: "Batch", writeBatch: write}
+	kind := programKind{
+		prelude:    heapPrelude,
+		check:      "CheckHeaps",
+		batchType:  "HeapBatch",
+		writeBatch: writeHeapBatch,
+	}
 	return kind.source(first, count, perKernel)
 }
 
-const heapHelpers = `
-var _ = maps.Clone[map[int]int]
-
-type key struct {
-	n    int8
-	x    float32
-	text string
-}
-
-type link struct {
-	value int
-	next  *link
-}
-
-var primes = map[int]int{2: 0, 3: 1, 5: 2, 7: 3, 11: 4, 13: 5}
-
-func digest(s string) (sum uint64) {
-	for i := range len(s) {
-		sum = sum*31 + uint64(s[i])
+func writeHeapBatch(out *strings.Builder, start, end int) (literal string) {
+	var names strings.Builder
+	for seed := start; seed < end; seed++ {
+		newAllocator(out, seed).function()
+		fmt.Fprintf(&names, "f%d, ", seed)
 	}
-	return sum
-}
 
-func counter(step int) func() int {
-	total := 0
-	return func() int {
-		total += step
-		return total
+	w := writer{out: out}
+	w.line("func kernel%d(t gpu.Thread, in [][2]int, out []int) {", start)
+	w.line("a, b := in[t.Global().X][0], in[t.Global().X][1]")
+	w.line("switch t.BlockIdx().X {")
+	for seed := start; seed < end; seed++ {
+		w.line("case %d:", seed-start)
+		w.line("out[t.Global().X] = f%d(a, b)", seed)
 	}
+	w.line("}\n}")
+	return fmt.Sprintf("{%d, kernel%[1]d, []func(a, b int) int{%s}}", start, &names)
 }
 
-//weft:noinline
-func pushed(value int, rest *link) *link { return &link{value, rest} }
+// allocator writes one function, and those that it calls, from the rules in [heapKinds]. It keeps to a few kinds of
+// value, so that their statements meet.
+type allocator struct {
+	writer
+	seed     int
+	kinds    []string
+	recovers bool // the function does, so all that it runs may panic
 
-//weft:noinline
-func tally(m map[int]int, k int) map[int]int {
-	if m == nil {
-		m = map[int]int{}
+	scope      []heapVariable
+	names      int // how many have been given out
+	statements int // how many more may be written
+	nesting    int // of blocks
+	inClosure  bool
+}
+
+type heapVariable struct{ name, kind string }
+
+// These keep a function quick to compile, and what it allocates below a thread's limit.
+const (
+	heapStatements   = 8
+	heapNesting      = 2
+	heapOperandDepth = 2
+)
+
+func newAllocator(out *strings.Builder, seed int) *allocator {
+	a := &allocator{
+		writer:     writer{newRandom(seed, heapStream), out},
+		seed:       seed,
+		kinds:      []string{"int"},
+		statements: heapStatements,
 	}
-	m[k]++
-	return m
-}
-`
-
-// declareHeap declares the variables that [heapStatements] use.
-func (g *generator) declareHeap() {
-	g.line("ints, other := make(map[int]int, %s), %s", g.choose("0 n m 9 intA&127"), g.choose("map[int]int{1:2} map[int]int(nil)"))
-	g.line("keyed, anything, byLink := map[key]record{}, map[any]int{}, map[*link]int{}")
-	g.line("floats, lists := map[float64]int{}, map[string][]int32{}")
-	g.line("var list []int32\nvar text string\nvar head *link\nvar funcs []func() int")
-}
-
-// heapStatement writes a statement that allocates, or uses what has been allocated.
-func (g *generator) heapStatement(depth int) {
-	if depth > 0 && g.oneIn(4) { // so that tables and slices grow
-		g.line("for k := range %s {", g.choose("3 9 n 5*m"))
-		g.line("intA += k")
-		defer g.line("}")
+	for range 2 {
+		for kind := range strings.FieldsSeq(a.among(heapThemes...)) {
+			if !slices.Contains(a.kinds, kind) {
+				a.kinds = append(a.kinds, kind)
+			}
+		}
 	}
-	// The operands cannot panic, as Go leaves open whether that comes before the statement's own panic.
-	g.mayPanic = false
-	operands := strings.NewReplacer(
-		"INDEX", "("+g.index()+")",
-		"INT", g.expression("int", 1),
-		"ELEM", g.expression("int32", 1),
-		"FLOAT", g.expression("float64", 1),
-		"TEXT", g.choose(`text text[len(text)/2:] "" "ab" string(rune(97+n))`),
-		"KEY", g.choose(`key{int8A,0,text} key{int8(n),float32A,"ab"} key{1,float32(m),""}`),
-		"ANY", g.choose(`n int8A float64A text head nil [2]any{m,text} key{n:int8B}`),
-	)
-	g.line("%s", operands.Replace(g.among(heapStatements...)))
+	a.recovers = a.oneIn(3) && heapRecovers
+	return a
 }
 
-// heapStatements give the same whatever order a map is gone through in, and whatever capacity append chooses.
-var heapStatements = []string{
-	"ints[INDEX] += INT",
-	"ints[INT] = INDEX",
-	"ints[intA] = ints[INDEX] + 1",
-	"other[INDEX]++",
-	"other = tally(other, INT)",
-	"delete(ints, INDEX)",
-	"delete(other, INDEX)",
-	"if v, ok := ints[INDEX]; ok {\nintB += v\n}",
-	"intB += len(ints) + other[INDEX] + primes[INDEX]",
-	"other = ints",
-	"other = maps.Clone(pick(n > m, ints, primes))",
-	"if n == m {\nclear(other)\n}",
-	"for k, v := range ints {\nif (k+v)&3 == m {\ndelete(ints, k)\n}\n}",
-	"for k, v := range other {\nother[k] = v*3 + k\n}",
-	"for k := range ints {\nif k&^31 == 0 {\nints[k+32] = k\n}\n}",
-	"keyed[KEY] = *p",
-	"q = keyed[KEY]",
-	"delete(keyed, KEY)",
-	"anything[ANY] += INT",
-	"intB += anything[ANY]",
-	"delete(anything, ANY)",
-	"anything[pick[any](INDEX == 9, list, m)]++",
-	"floats[FLOAT]++",
-	"delete(floats, FLOAT)",
-	"byLink[head] += INT",
-	"lists[TEXT] = append(lists[TEXT], ELEM)",
-	"copy(s, lists[TEXT])",
-
-	"list = append(list, ELEM)",
-	"list = append(list[:len(list):len(list)], u[:min(m, len(u))]...)",
-	"list = make([]int32, INDEX&15)",
-	"list = list[len(list)/3:]",
-	"list[INDEX]++",
-	"copy(list, s)",
-	"if len(text) < 200 {\ntext += TEXT + \"é\"\n}",
-	"text = string(append([]byte(text[len(text)/2:]), uint8A))",
-	"text = string([]rune(TEXT))",
-	"head = &link{INT, head}",
-	"head = pushed(INT, head)",
-	"if head != nil {\nhead.value++\nhead = pick(n > m, head.next, head)\n}",
-	"p = &record{int8: int8B, array: p.array}",
-	"funcs = append(funcs, counter(INT))",
-	"{\nown := INT\nfuncs = append(funcs, func() int {\nown += int(int8A)\nreturn own\n})\n}",
-	"if len(funcs) > 0 {\nv := funcs[n%len(funcs)]()\nintB += v\n}",
-}
-
-// heapChecksum adds all that to the sum. The terms of a map are added up, which takes no order.
-const heapChecksum = `for _, each := range [...]map[int]int{ints, other} {
-	sum *= 31
-	for k, v := range each {
-		sum += uint64((k*7 + 1) * (v + 3))
+func (a *allocator) function() {
+	a.scope = []heapVariable{{"a", "int"}, {"b", "int"}}
+	var body strings.Builder
+	for _, kind := range a.kinds[1:] {
+		value := a.value(kind, 1)
+		fmt.Fprintf(&body, "var %s %s = %s\n", a.declare(kind), heapKinds[kind].goType, value)
 	}
+	digest := a.digest(a.scope)
+	if a.recovers {
+		body.WriteString("defer rescue(&h)\n") // the digest calls closures, which may panic
+		fmt.Fprintf(&body, "defer func() {\nh = h*31 + caught(recover())\n%s}()\n", digest)
+		digest = ""
+	}
+	for a.statements > 0 {
+		body.WriteString(a.statement())
+	}
+	a.line("type tag%d struct{}", a.seed)
+	a.emit(fmt.Sprintf("f%d(a, b int) (h int) {\n%s%sreturn h\n}", a.seed, &body, digest))
 }
-for k, v := range keyed {
-	sum += (uint64(k.n) + canonical(float64(k.x)+1) + digest(k.text) + 1) * uint64(v.array[0]+int32(v.int8)+5)
+
+// emit puts out a function. A call of a closure may lead to every other of its type in the kernel, which would make
+// a batch slow to compile. So each seed has a type of its own for their parameter.
+func (a *allocator) emit(function string) {
+	if !a.oneIn(3) {
+		a.line("//weft:noinline")
+	}
+	a.line("func %s", strings.ReplaceAll(function, "TAG", fmt.Sprint("tag", a.seed)))
 }
-for k, v := range floats {
-	sum += (canonical(k) + 9) * uint64(v)
+
+// digest returns the statements that make h depend on all that the variables lead to.
+func (a *allocator) digest(variables []heapVariable) string {
+	var text strings.Builder
+	for _, v := range variables {
+		text.WriteString(strings.ReplaceAll(heapKinds[v.kind].digest, "@", v.name) + "\n")
+	}
+	return text.String()
 }
-for _, v := range anything {
-	sum += uint64(v*v + 11)
+
+func (a *allocator) declare(kind string) (name string) {
+	a.names++
+	name = fmt.Sprint(kind, "_", a.names)
+	a.scope = append(a.scope, heapVariable{name, kind})
+	return name
 }
-for k, v := range lists {
-	sum += (digest(k) + 1) * uint64(len(v)+int(v[0]))
+
+// variables returns the names of those of a kind that are in scope, the innermost last.
+func (a *allocator) variables(kind string) (names []string) {
+	for _, v := range a.scope {
+		if v.kind == kind {
+			names = append(names, v.name)
+		}
+	}
+	return names
 }
-for _, v := range list {
-	sum = sum*31 + uint64(v)
+
+// hole matches what a rule leaves open; see [heapKind].
+var hole = regexp.MustCompile(`[$@?#][a-z]+`)
+
+// fits reports whether a rule can be used here. Depth is how many levels of operands it may have.
+func (a *allocator) fits(rule string, depth int) bool {
+	for _, h := range hole.FindAllString(rule, -1) {
+		var ok bool
+		switch kind := h[1:]; h[0] {
+		case '$':
+			ok = kind == "int" && depth >= 0 || depth > 0 && slices.Contains(a.kinds, kind)
+		case '@':
+			ok = len(a.variables(kind)) > 0
+		case '?':
+			ok = slices.Contains(a.kinds, kind)
+		default:
+			ok = a.hasRoomForBlock()
+		}
+		if !ok {
+			return false
+		}
+	}
+	// Closures call no others, or they might never end.
+	return !a.inClosure || !strings.Contains(rule, "TAG{}")
 }
-for l := head; l != nil; l = l.next {
-	sum = sum*31 + uint64(l.value+byLink[l])
+
+// expand fills the holes of one of the rules that fit.
+func (a *allocator) expand(rules []string, depth int) string {
+	rules = slices.DeleteFunc(slices.Clone(rules), func(rule string) bool { return !a.fits(rule, depth) })
+	outer := len(a.scope)
+	defer func() { a.scope = a.scope[:outer] }()
+
+	chosen := map[string]string{}
+	return hole.ReplaceAllStringFunc(a.among(rules...), func(h string) string {
+		kind := h[1:]
+		switch h[0] {
+		case '$':
+			return a.value(kind, depth-1)
+		case '?':
+			chosen[kind] = a.declare(kind)
+		case '#':
+			return a.block(kind == "closure")
+		}
+		if chosen[kind] == "" {
+			names := a.variables(kind)
+			chosen[kind] = names[max(a.IntN(len(names)), a.IntN(len(names)))]
+		}
+		return chosen[kind]
+	})
 }
-for _, f := range funcs {
-	v := f()
-	sum = sum*31 + uint64(v)
+
+func (a *allocator) value(kind string, depth int) string {
+	return a.expand(heapKinds[kind].values, depth)
 }
-sum = sum*31 + digest(text) + uint64(len(byLink)) + uint64(p.int8)`
+
+func (a *allocator) hasRoomForBlock() bool { return a.nesting < heapNesting && a.statements > 0 }
+
+func (a *allocator) block(isClosure bool) string {
+	defer func(was bool) { a.inClosure = was }(a.inClosure)
+	a.inClosure = a.inClosure || isClosure
+	a.nesting++
+	text := "\n" + a.statement()
+	for a.statements > 0 && !a.oneIn(3) {
+		text += a.statement()
+	}
+	a.nesting--
+	return text
+}
+
+func (a *allocator) statement() string {
+	a.statements--
+	kind := a.among(a.kinds...)
+	switch {
+	case a.hasRoomForBlock() && !a.inClosure && a.oneIn(8):
+		return a.call(kind)
+	case a.hasRoomForBlock() && a.oneIn(3):
+		return a.expand(heapControl, 1) + "\n"
+	case a.recovers && a.oneIn(3):
+		return a.expand(slices.Concat(heapUnwinding, heapKinds[kind].failures), 1) + "\n"
+	}
+	assignments := slices.Repeat([]string{fmt.Sprintf("@%s = $%[1]s", kind)}, 2)
+	rules := slices.Concat(heapKinds[kind].statements, assignments, []string{"h = h*31 + $int"})
+	return a.expand(rules, heapOperandDepth) + "\n"
+}
+
+// call writes a function that returns a value of some kind, and may call itself. It returns a statement that calls it.
+func (a *allocator) call(kind string) string {
+	a.names++
+	name := fmt.Sprintf("f%d_%d", a.seed, a.names)
+	kinds := []string{"int", a.among(a.kinds...), a.among(a.kinds...)}
+	callWith := func(depth string) string {
+		args := []string{depth}
+		for _, k := range kinds {
+			args = append(args, a.value(k, 1))
+		}
+		target := "_"
+		if names := a.variables(kind); len(names) > 0 {
+			target = a.among(names...)
+		}
+		const format = "{\nr, inner := %s(%s)\n%s = r\nh = h*31 + inner\n}\n"
+		return fmt.Sprintf(format, name, strings.Join(args, ", "), target)
+	}
+
+	outer := a.scope
+	a.scope = nil
+	var params strings.Builder
+	for _, k := range kinds {
+		fmt.Fprintf(&params, ", %s %s", a.declare(k), heapKinds[k].goType)
+	}
+	first := a.value(kind, 1)
+	result := a.declare(kind)
+	body := fmt.Sprintf("%s = %s", result, first)
+	if a.recovers && a.oneIn(2) {
+		body += "\ndefer func() { h += caught(recover()) }()"
+	}
+	body += a.block(false)
+	if a.oneIn(3) {
+		body += fmt.Sprintf("if depth > 0 %s", callWith("depth-1"))
+		body += a.digest(a.scope[1:2])
+	}
+	const format = "%s(depth int%s) (%s %s, h int) {\n%sreturn\n}"
+	a.emit(fmt.Sprintf(format, name, &params, result, heapKinds[kind].goType, body))
+	a.scope = outer
+
+	return callWith("trips(" + a.value("int", 0) + ")")
+}
