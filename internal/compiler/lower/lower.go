@@ -146,6 +146,7 @@ type lowerer struct {
 	encoding
 	packageVariables
 	hostData
+	mapTables
 }
 
 func newLowerer(r Request, prog *source.Program) *lowerer {
@@ -202,6 +203,7 @@ func (l *lowerer) run() (*Result, error) {
 	l.unalignBarriers(module)
 	l.makeCatchable()
 	l.initialiseVariables(module)
+	l.startHashingAddresses()
 	l.passLiveVariables(module)
 	problems := l.refusals(module)
 	if more := l.refusedButMayBeLive(module); len(more) > 0 {
