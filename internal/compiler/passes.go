@@ -91,6 +91,11 @@ func kernelPasses() []pass {
 		}),
 		why: "After all inlining, which keeps most variables from escaping.",
 	}, {
+		name: "refuse-map-writes", stage: accepting, kind: refusing,
+		when: func(p *pipeline) bool { return isKernel(p) && p.module.Entry.Kernel.Reach != nil },
+		run:  func(p *pipeline) bool { return p.refuse(analysis.SharedMapWrites(p.module, p.knownPointers())...) },
+		why:  "Before arguments are hoisted, which not every launch allows, and so must have no say.",
+	}, {
 		name: "hoist-arguments", stage: accepting, kind: faster,
 		when: func(p *pipeline) bool { return p.hoists && isKernel(p) && p.module.Entry.Kernel.Reach != nil },
 		run: once(func(p *pipeline) {
@@ -99,8 +104,9 @@ func kernelPasses() []pass {
 		why: "After all inlining, which brings the loads to the entry. Before appends are judged by lengths.",
 	}, {
 		name: "refuse-escapes", stage: accepting, kind: refusing,
-		run: func(p *pipeline) bool { return p.refuse(analysis.Escapes(p.module, p.knownPointers())...) },
-		why: "After all inlining, which keeps most variables from escaping.",
+		when: func(p *pipeline) bool { return len(p.problems) == 0 }, // a map that grows would be refused twice
+		run:  func(p *pipeline) bool { return p.refuse(analysis.Escapes(p.module, p.knownPointers())...) },
+		why:  "After all inlining, which keeps most variables from escaping.",
 	}, {
 		name: "refuse-appends", stage: accepting, kind: refusing,
 		run: func(p *pipeline) bool { return p.refuse(analysis.GrowingAppends(p.module)...) },

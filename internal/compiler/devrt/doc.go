@@ -6,6 +6,8 @@
 // The files that are compiled for the device:
 //
 //	panic.go       recording a panic for the host
+//	recover.go     holding a panic that may be recovered
+//	errors.go      run-time errors as values
 //	print.go       recording printed lines, and the values of any message
 //	grid.go        the barrier for all blocks of a launch
 //	heap.go        allocating
@@ -18,7 +20,7 @@
 // one: here a bad index is a bad access to memory. Some of them are inlined into every kernel that can panic, so even
 // a small change can cost kernels registers.
 //
-// The files for the host, which may import package record:
+// The files for the host, which may import packages record and hashmap:
 //
 //	source.go      the text of the files above
 //	layout.go      the names of package record, so that the Go compiler can check those files too

@@ -42,6 +42,7 @@
 //	body.go, phi.go          walking its blocks
 //	instruction.go           from each instruction of go/ssa to the file that handles it
 //	order.go                 the order of the checks in a statement
+//	unevaluated.go           the range expressions that are not evaluated
 //	check.go                 run-time checks
 //	refuse.go, doomed.go     refusals, and why those on the way to a panic do not count
 //	unsupported.go           the option that turns all of them into panics
@@ -57,6 +58,7 @@
 //	convert.go, rounding.go          conversions of numbers, and the rounding that they promise
 //	aggregate.go                     fields and elements
 //	slice.go, append.go              slice expressions, make, copy and clear; append
+//	map.go, maptable.go, maphash.go  maps; the functions for each type of map; the hash of a key
 //	string.go, stringconvert.go      strings, and conversions to and from them
 //	stringshare.go                   when such a conversion needs no copy
 //	builtin.go, unsafe.go            the other built-in functions; package unsafe
@@ -64,6 +66,9 @@
 //	interface.go, assertion.go       interfaces; type assertions
 //	dynamic.go                       the switches that func values and interfaces need
 //	defer.go, panic.go               defer and panic
+//	deferlist.go                     defer in a loop
+//	recover.go, catchable.go         recover; the copies of the functions whose panics it may get
+//	runtimeerror.go, typetext.go     run-time errors as values; the names of types in them
 //	print.go, encode.go, describe.go printing, which leaves values for the host to format
 //	variable.go                      package variables, and running the code that initialises them
 //	live.go                          those that a launch takes from the host instead

@@ -106,7 +106,7 @@ func (f *function) listElement(t types.Type, data *ir.Value, index []value) valu
 func (f *function) typeText(t types.Type, _ *ir.Value, _ []value) value {
 	text, ok := reflectText(t)
 	if !ok {
-		f.panicText("fmt: a GPU cannot write the name of this type")
+		f.panicFatally("fmt: a GPU cannot write the name of this type")
 		return nil
 	}
 	return f.stringConstant(text)

@@ -87,6 +87,9 @@ func expansionTable() map[string]expansion {
 		// The Go compiler makes an instruction of this one, and its body only panics.
 		"crypto/internal/constanttime.boolToUint8": (*function).bitsAsInteger,
 
+		// Maps: map.go.
+		"maps.Clone": (*function).cloneMap,
+
 		// Floats: minmax.go.
 		"math.Min": mathExtreme("min", math.Inf(-1)),
 		"math.Max": mathExtreme("max", math.Inf(1)),
@@ -100,7 +103,10 @@ func expansionTable() map[string]expansion {
 		diag + "write":      (*function).diagWrite,
 		diag + "fail":       (*function).diagFail,
 
-		// What package standin declares: reflect.go and format.go.
+		// What package standin declares: standin.go, reflect.go and format.go.
+		"fmt.fatal":                   (*function).fatal,
+		"sync.fatal":                  (*function).fatal,
+		"time.fatal":                  (*function).fatal,
 		"errors.isTarget":             byType(0, isPointer, (*function).isErrorTarget),
 		"errors.assign":               byType(0, takesErrors, (*function).assignError),
 		"internal/reflectlite.length": byType(0, isSlice, (*function).sliceLength),

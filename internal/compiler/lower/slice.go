@@ -55,7 +55,10 @@ type sliceChecks struct{ low, high, max bound }
 
 func sliceChecksOf(instr *ssa.Slice) sliceChecks {
 	ofSlice := isSlice(instr.X.Type())
+	array, isNew := instr.X.(*ssa.Alloc)
 	switch {
+	case isNew && array.Comment == "makeslice" && array.Pos() == instr.Pos():
+		return sliceChecks{high: makeBound}
 	case instr.Max != nil && ofSlice:
 		return sliceChecks{low: slice3LowBound, high: slice3HighBound, max: slice3CapBound}
 	case instr.Max != nil:

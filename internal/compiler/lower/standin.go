@@ -1,9 +1,12 @@
 package lower
 
 import (
+	"go/constant"
 	"strings"
 
 	"golang.org/x/tools/go/ssa"
+
+	"github.com/weft-gpu/weft/internal/compiler/ir"
 )
 
 // Parts of the standard library run with the help of package standin. They are refused unless the kernel may have a
@@ -44,4 +47,19 @@ func (l *lowerer) cannotCall(fn *ssa.Function, name string) bool {
 func describesCPU(g *ssa.Global) bool {
 	path := strings.TrimPrefix(g.Pkg.Pkg.Path(), "vendor/")
 	return path == "internal/cpu" || path == "golang.org/x/sys/cpu"
+}
+
+// fatal expands the function by which a stand-in gives up. Its argument is a constant.
+func (f *function) fatal(c *call) value {
+	f.panicFatally(constant.StringVal(c.site.Args[0].(*ssa.Const).Value))
+	f.continueUnreachable()
+	return nil
+}
+
+// panicFatally ends the current block with a panic that cannot be recovered.
+func (f *function) panicFatally(text string) {
+	message := ir.NewMessage(text)
+	message.Fatal = true
+	f.Record(message)
+	f.unwind(text)
 }

@@ -24,6 +24,7 @@ func panicAtRefusals(m *ir.Module) {
 				continue
 			}
 			message := ir.NewMessage("not supported on a GPU: " + b.Values[i].Refusal().Reason)
+			message.Fatal = true // to carry on without that code would not be Go
 			at := ir.At(b, b.Values[i].Loc)
 			b.Values = b.Values[:i]
 			b.Reopen()

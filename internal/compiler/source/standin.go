@@ -4,6 +4,7 @@ import (
 	"go/ast"
 	"go/types"
 	"slices"
+	"strings"
 
 	"golang.org/x/tools/go/ssa"
 
@@ -26,13 +27,15 @@ func (p *pkg) addStandIns() error {
 	added.isStandIn = true
 	added.index() // which takes over the members' names
 
+	names := map[string]bool{}
+	for _, d := range added.decls {
+		names[d.replacedName()] = true
+	}
+	delete(names, "")
 	isReplaced := func(d *decl) bool {
-		if fn, ok := d.node.(*ast.FuncDecl); ok && fn.Recv != nil && !d.file.isStandIn {
-			if receiver := p.byName[receiverName(fn)]; receiver != nil && receiver.file.isStandIn {
-				return true // a type takes its methods with it
-			}
-		}
-		return !d.file.isStandIn && slices.ContainsFunc(added.decls, d.hasNameOf)
+		name := d.replacedName()
+		receiver, _, _ := strings.Cut(name, ".") // a type takes its methods with it
+		return !d.file.isStandIn && (names[name] || names[receiver])
 	}
 	for _, f := range p.files {
 		f.decls = slices.DeleteFunc(f.decls, isReplaced)
@@ -44,12 +47,12 @@ func (p *pkg) addStandIns() error {
 	return nil
 }
 
-// hasNameOf reports whether two declarations are of the same function, method or type.
-func (d *decl) hasNameOf(other *decl) bool {
+// replacedName returns the name by which a stand-in replaces d, or "" if none can.
+func (d *decl) replacedName() string {
 	if spec, ok := d.node.(*ast.TypeSpec); ok {
-		return d.file.pkg.byName[spec.Name.Name] == other
+		return spec.Name.Name
 	}
-	return d.bodyName() != "" && d.bodyName() == other.bodyName()
+	return d.bodyName()
 }
 
 // IsStandIn reports whether fn is of package standin, and so is not what the host runs.

@@ -50,7 +50,7 @@ func (p *pp) printArg(x any, verb rune) {
 	case verb == 'T':
 		p.fmt.fmtS(typeText(x))
 	case verb == 'p':
-		panic("fmt: a GPU cannot format with %p")
+		fatal("fmt: a GPU cannot format with %p")
 	case isBytes && p.fmt.sharpV:
 		b := x.([]byte)
 		p.putInGoSyntax("[]byte", x, len(b), b == nil, verb)
@@ -256,7 +256,7 @@ func (p *pp) putElements(before, between, after string, x any, n int, verb rune)
 		case each != nil:
 			p.put(each, verb)
 		case p.fmt.sharpV:
-			panic("fmt: a GPU cannot format a nil element with %#v")
+			fatal("fmt: a GPU cannot format a nil element with %#v")
 		default:
 			p.buf.writeString("<nil>")
 		}
@@ -267,8 +267,11 @@ func (p *pp) putElements(before, between, after string, x any, n int, verb rune)
 // putOther is for all other kinds.
 func putOther(p *pp, isNilPointer bool, verb rune) bool {
 	if !isNilPointer || verb != 'v' || p.fmt.sharpV {
-		panic("fmt: a GPU can format only booleans, numbers, strings, errors, Stringers, and slices and arrays of those")
+		fatal("fmt: a GPU can format only booleans, numbers, strings, errors, Stringers, and slices and arrays of those")
 	}
 	p.fmt.padString("<nil>")
 	return true
 }
+
+// fatal panics in a way that cannot be recovered, since the host would not have panicked.
+func fatal(string)

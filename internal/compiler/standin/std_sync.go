@@ -33,7 +33,7 @@ func (m *Mutex) Lock() {
 
 func (m *Mutex) Unlock() {
 	if atomic.SwapInt32(m.word(), 0) == 0 {
-		panic("sync: unlock of unlocked mutex")
+		fatal("sync: unlock of unlocked mutex")
 	}
 }
 
@@ -49,7 +49,7 @@ func (rw *RWMutex) Lock() {
 
 func (rw *RWMutex) Unlock() {
 	if !rw.readerCount.CompareAndSwap(writing, 0) {
-		panic("sync: Unlock of unlocked RWMutex")
+		fatal("sync: Unlock of unlocked RWMutex")
 	}
 }
 
@@ -72,6 +72,6 @@ func (rw *RWMutex) RLock() {
 
 func (rw *RWMutex) RUnlock() {
 	if rw.readerCount.Add(-1) < 0 {
-		panic("sync: RUnlock of unlocked RWMutex")
+		fatal("sync: RUnlock of unlocked RWMutex")
 	}
 }

@@ -9,7 +9,7 @@ func (l *Location) get() *Location {
 		return &utcLoc
 	}
 	if l.name == "" && len(l.zone) == 0 {
-		panic("time: a GPU does not know the local time zone; call UTC first")
+		fatal("time: a GPU does not know the local time zone; call UTC first")
 	}
 	return l
 }
@@ -44,3 +44,6 @@ func (t Time) absSec() absSeconds {
 	_, _, abs := t.locabs()
 	return abs
 }
+
+// fatal panics in a way that cannot be recovered, since the host would not have panicked.
+func fatal(string)
