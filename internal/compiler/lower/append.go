@@ -28,8 +28,10 @@ func (f *function) append(t types.Type, s, more value) value {
 	// Each branch gives a start and a capacity. The length is the same for both, and so needs no phi.
 	inPlace := func() value { return value{s.start(), s.capacity()} }
 	grow := func() value {
-		capacity := f.Binary(ir.OpAdd, length, s.length()) // at least twice the old length
-		if f.Heap && elem.size == 0 {                      // then nothing keeps the sums from wrapping
+		// As in Go, the new capacity follows from the old one, and not from how much of that was used.
+		doubled := f.Binary(ir.OpAdd, s.capacity(), s.capacity())
+		capacity := f.Select(f.Binary(ir.OpSLt, doubled, length), length, doubled)
+		if f.Heap && elem.size == 0 { // then nothing keeps the sums from wrapping
 			f.checkThat(f.isNotNegative(length), "growslice: len out of range")
 			capacity = length
 		} else if f.Heap { // an allocation takes a word at least

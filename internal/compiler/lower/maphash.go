@@ -69,8 +69,8 @@ func (l *lowerer) hashQuery() *query {
 			data, sum := args[0].scalar(), args[1].scalar()
 			h := hasher{function: f, mask: args[2].scalar(), isEmpty: args[3].scalar()}
 			if !types.Comparable(t) {
-				f.checkThat(f.Not(h.isEmpty), "hash of unhashable type: "+typeName(t))
-				f.panicText("hash of unhashable type " + typeName(t))
+				f.checkThat(f.Not(h.isEmpty), "hash of unhashable type: "+runtimeText(t))
+				f.panicText("hash of unhashable type " + runtimeText(t))
 				return nil
 			}
 			if f.heldDirectly(t) {

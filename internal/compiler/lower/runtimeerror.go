@@ -20,7 +20,8 @@ var unprefixed = []struct {
 	{assertionText, devrt.AssertionPanic},
 	{nilPanicText, devrt.NilPanic},
 	{"value method ", devrt.PlainPanic},
-	{"assignment to entry in nil map", devrt.PlainPanic},
+	{nilMapText, devrt.PlainPanic},
+	{"hash of unhashable type: ", devrt.PlainPanic}, // of an empty map; that of any other has no colon
 }
 
 // isFatal reports whether a panic with that message cannot be recovered. A message that the host formats has no value

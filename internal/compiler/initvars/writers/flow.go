@@ -69,8 +69,14 @@ func hasReferences(t types.Type) bool {
 // use works out what an instruction does with r, which is one of its operands.
 func (a *analysis) use(r reference, user ssa.Instruction) {
 	switch user := user.(type) {
-	case *ssa.DebugRef, *ssa.BinOp, *ssa.If, *ssa.Panic:
+	case *ssa.DebugRef, *ssa.BinOp, *ssa.If:
 		// These write nothing, and give no reference.
+
+	case *ssa.Panic:
+		// Whatever recovers it gets the reference. An error is taken to be only read there.
+		if box, isBox := user.X.(*ssa.MakeInterface); !r.behind || isBox && !isError(box.X.Type()) {
+			a.escape(r, user)
+		}
 
 	case *ssa.UnOp, *ssa.Range: // *r, <-r, range r
 		a.load(r, user.(ssa.Value))
@@ -124,6 +130,10 @@ func (a *analysis) use(r reference, user ssa.Instruction) {
 	case ssa.Value: // such as the address of a field, a phi, or an interface that holds r
 		a.follow(r, user)
 	}
+}
+
+func isError(t types.Type) bool {
+	return types.Implements(t, types.Universe.Lookup("error").Type().Underlying().(*types.Interface))
 }
 
 // load notes that v is read through r.
