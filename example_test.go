@@ -154,14 +154,14 @@ func ExamplePanicError() {
 }
 
 func ExampleCompileError() {
-	err := weft.JIT(func(_ gpu.Thread, n *int) { *n = len(make([]byte, *n)) }).Compile(weft.Simulator())
+	err := weft.JIT(func(_ gpu.Thread, n *int) { go func() { *n++ }() }).Compile(weft.Simulator())
 	if refused, ok := errors.AsType[*weft.CompileError](err); ok {
 		fmt.Println(refused.Problems[0].Reason)
 		fmt.Println(refused.Problems[0].Advice)
 	}
 	// Output:
-	// make with a size that is not constant allocates, and a kernel has no heap
-	// give make a constant capacity, or pass a buffer in
+	// a go statement needs the Go scheduler
+	// ADVICE
 }
 
 func ExampleInspect() {

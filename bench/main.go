@@ -6,6 +6,7 @@
 //	host      launches, compiling, copies, simulating    host/    peers/host.cu, peers/host_numba.py
 //	algo      package algo                               algo/    peers/algo.cu
 //	each      weft.Each, and what it costs               each/    the kernels of sets/, and plain Go
+//	libraries the heap, and the standard library         libraries/  peers/libraries.cu, and plain Go
 //
 // The part code needs nvcc and nvdisasm, and no GPU. The part each needs only a GPU; its second half is also the
 // part each-costs, which measures what it can without one. The others need a GPU, nvcc, and python3 with numba-cuda.
@@ -13,7 +14,7 @@
 // The kernels of sets/ run in this process, and package pair says how they are described. Each other side is a
 // program of its own, which prints a line for each measurement.
 //
-//	main.go      the flags, the sets, and the part algo
+//	main.go      the flags, the sets, and the parts algo and libraries
 //	kernels.go   the part kernels
 //	timing.go    comparing and timing the sides of one pair
 //	twins.go     compiling and launching the kernels in CUDA C++
@@ -32,6 +33,7 @@ import (
 	"fmt"
 	"log"
 	"os"
+	"os/exec"
 	"regexp"
 	"strings"
 
@@ -45,7 +47,7 @@ import (
 var allSets = []pair.Set{classic.Set, everyday.Set, fields.Set, textbook.Set}
 
 var (
-	parts      = flag.String("parts", "kernels,host,algo", "what to measure, of kernels,code,host,algo,each,each-costs")
+	parts      = flag.String("parts", "kernels,host,algo", "of kernels,code,host,algo,each,each-costs,libraries")
 	only       = flag.String("only", "", "take only the kernels whose names, or whose sets' names, match this `regexp`")
 	withNumba  = flag.Bool("numba", true, "run the numba-cuda side")
 	chart      = flag.String("chart", "", "write the classic set's ratios to this SVG `file`")
@@ -79,6 +81,7 @@ func run() error {
 	b := &bench{dir: strings.TrimSpace(dir), scratch: scratch, sets: sets}
 	measures := map[string]func() error{
 		"kernels": b.kernels, "code": b.code, "host": b.host, "algo": b.algo, "each": b.each, "each-costs": b.eachCosts,
+		"libraries": b.libraries,
 	}
 	var errs []error
 	for part := range strings.SplitSeq(*parts, ",") {
@@ -122,10 +125,27 @@ func (b *bench) algo() error {
 	if err := errors.Join(nativeErr, weftErr); err != nil {
 		return err
 	}
-	sides, err := runSides([]contender{
-		{"NVIDIA", []string{native}},
-		{"Weft", []string{weft}},
-	})
+	return printSides([]contender{{"NVIDIA", []string{native}}, {"Weft", []string{weft}}})
+}
+
+// libraries times the heap and a hash beside CUDA C++, and the standard library beside the host.
+func (b *bench) libraries() error {
+	native, nativeErr := b.peer("libraries")
+	weft, weftErr := b.own("libraries")
+	if err := errors.Join(nativeErr, weftErr); err != nil {
+		return err
+	}
+	peersErr := printSides([]contender{{"CUDA C++", []string{native}}, {"Weft", []string{weft, "peers"}}})
+
+	run := exec.Command(weft, "host")
+	run.Env = append(run.Environ(), "WEFT_DEVICE=cuda")
+	run.Stdout, run.Stderr = os.Stdout, os.Stderr
+	return errors.Join(peersErr, run.Run())
+}
+
+// printSides runs the contenders, and prints the table of their ratios.
+func printSides(contenders []contender) error {
+	sides, err := runSides(contenders)
 	if err != nil {
 		return err
 	}

@@ -7,7 +7,6 @@ import (
 	"unicode/utf8"
 
 	"github.com/weft-gpu/weft"
-	"github.com/weft-gpu/weft/gpu"
 	. "github.com/weft-gpu/weft/internal/testing/kerneltest"
 )
 
@@ -66,27 +65,30 @@ func TestAppendWithRoom(t *testing.T) {
 	Binary(t, "debug", appendWithRoom, Count(0, 6), Count(0, 20), weft.Debug(true))
 }
 
-func appendsTooMuch(_ gpu.Thread, x []int) {
+func appendTooMuch(n int) [4]int {
+	x := [...]int{1, 2, 3, 4, 5}
 	s := make([]int, 0, 4)
 	if len(s) < cap(s) {
 		s = append(s, 1)
 	}
-	x[0] = append(x[:x[1]], 2)[0] // want `append may allocate.*len\(s\) < cap\(s\)`
-	x[2] = append(s, x...)[0]     // want `append may allocate`
+	x[0] = append(x[:n:5], 9)[n]
+	x[2] = append(s, x[:]...)[n]
 
-	for i := range x {
+	for i := range n {
 		if len(s) <= cap(s) {
-			s = append(s, i) // want `append may allocate`
+			s = append(s, i)
 		}
 	}
-	x[3] = appended(s[:4], x[4])[0]
+	return [4]int{x[0], x[2], x[4], appended(s[:4], x[4])[n%5]}
 }
 
-func appended(s []int, x int) []int {
-	return append(s, x) // want `append may allocate.* < appended < appendsTooMuch$`
-}
+func appended(s []int, x int) []int { return append(s, x) }
 
 func TestAppendWithoutRoom(t *testing.T) {
+	Unary(t, "grows", appendTooMuch, Count(0, 7))
+}
+
+func TestAppendWithRoomNeedsNoHeap(t *testing.T) {
 	t.Parallel()
-	Refused(t, func(fn any) error { return weft.JIT(fn).Compile(weft.Simulator()) }, appendsTooMuch)
+	Same(t, Must(Code(t, appendWithRoom).Allocations())(t), "")
 }

@@ -1,6 +1,7 @@
 package language_test
 
 import (
+	"errors"
 	"math"
 	"testing"
 
@@ -148,4 +149,74 @@ func TestThreadsTakeTurnsWithTheHeap(t *testing.T) {
 		OK(t, dev.Launch(kernel, weft.Over(threads), words, out))
 		Same(t, out, Fill(threads, func(i int) int { n := words[i%len(words)]; return i * (n/16 + n/4 + n) }))
 	})
+}
+
+func allocateInSteps(t gpu.Thread, steps, bytes int, out []int) {
+	for range steps {
+		b := make([]byte, bytes)
+		b[bytes-1] = 1
+		out[t.Global().X] += int(b[0] + b[bytes-1])
+	}
+}
+
+// The simulator has Go's heap, and so no limit.
+func TestHeapSize(t *testing.T) {
+	t.Parallel()
+	const limit = 40_000
+	kernel := weft.JIT(allocateInSteps, weft.HeapSize(limit))
+	for name, device := range map[string]func(testing.TB) *weft.Device{"lli": Host, "gpu": GPU} {
+		t.Run(name, func(t *testing.T) {
+			dev, grid := device(t), weft.Blocks(3).Threads(32)
+			for _, bytes := range []int{8, 1000, 5000, limit} {
+				out := make([]int, 96)
+				failure, _ := errors.AsType[*weft.PanicError](dev.Launch(kernel, grid, limit/bytes+1, bytes, out))
+				WantError(t, failure, "a thread allocates more than 40000 bytes; see weft.HeapSize", "allocateInSteps")
+
+				OK(t, dev.Launch(kernel, grid, limit/bytes, bytes, out))
+				Same(t, out, Fill(96, func(int) int { return limit / bytes }))
+			}
+		})
+	}
+}
+
+func TestHeapInStreamsAndGraphs(t *testing.T) {
+	t.Parallel()
+	kernel := weft.JIT(allocateInSteps)
+	OnDevices(t, func(t *testing.T, dev *weft.Device) {
+		const threads = 2048
+		out, s := Must(weft.Alloc[int](dev, threads))(t), Must(dev.NewStream())(t)
+		steps := 3
+		queue := func(s *weft.Stream) error {
+			return errors.Join(
+				s.Launch(kernel, weft.Blocks(1).Threads(64), 1, 100, out),
+				s.Launch(kernel, weft.Over(threads), 2, 9000, out),
+				s.Each(threads, func(i int) { out.Elems()[i] += len(make([]byte, 700*steps)[i:]) + i }))
+		}
+		graph := Must(dev.Capture(queue))(t)
+		OK(t, errors.Join(queue(s), s.Replay(graph), queue(s), s.Replay(graph), s.Wait(t.Context())))
+		Same(t, Must(out.Download())(t), Fill(threads, func(i int) int { return 4 * (2102 + max(0, min(1, 64-i))) }))
+		OK(t, errors.Join(graph.Close(), s.Close(), out.Free()))
+	})
+}
+
+func keepsASlice(_ gpu.Thread, rows [][]int) {
+	rows[0] = append(rows[0], 1) // want `what the thread has allocated, which ends with it`
+}
+
+//weft:noinline
+func joinInto(to *string, a, b string) { *to = a + b }
+
+func keepsAString(_ gpu.Thread, names []string) {
+	joinInto(&names[0], names[1], names[2]) // want `what the thread has allocated, which ends with it`
+}
+
+func TestHeapEndsWithItsThread(t *testing.T) {
+	t.Parallel()
+	Refused(t, compileForSimulator, keepsASlice, keepsAString)
+}
+
+func TestAllocationsAreListed(t *testing.T) {
+	t.Parallel()
+	WantText(t, Must(Code(t, allocating).Allocations())(t), "heap_test.go:20: this treeNode outlives its function",
+		": append\n", ": joining strings\n", "variable large takes 320000 bytes")
 }

@@ -7,7 +7,6 @@ import (
 	"testing"
 	"unicode/utf8"
 
-	"github.com/weft-gpu/weft"
 	"github.com/weft-gpu/weft/gpu"
 	. "github.com/weft-gpu/weft/internal/testing/kerneltest"
 )
@@ -67,21 +66,15 @@ func TestBytesComparedAsStrings(t *testing.T) {
 	})
 }
 
-func changesItsBytesInALoop(_ gpu.Thread, b []byte, out *int) {
-	s := string(b) // want `converting \[\]byte to string allocates`
-	for i := 0; s != "done"; i++ {
+func changeConvertedBytes(n int) (sum int) {
+	b := []byte("some bytes")[:n]
+	before := string(b)
+	for i := 0; before != "" && i < n; i++ {
 		b[i]++
 	}
-	*out = 1
-}
-
-func changesItsBytes(_ gpu.Thread, b []byte, out *int) {
-	*out = digest(string(b))
-	*out += spoil(string(b), b) // want `converting \[\]byte to string allocates`
+	return digest(before) + 3*digest(string(b)) + 5*spoil(string(b), b)
 }
 
 func TestStringThatNeedsACopy(t *testing.T) {
-	t.Parallel()
-	Refused(t, func(fn any) error { return weft.JIT(fn).Compile(weft.Simulator()) },
-		changesItsBytes, changesItsBytesInALoop)
+	Unary(t, "changed", changeConvertedBytes, Count(0, 11))
 }

@@ -473,7 +473,7 @@ func TestCacheAndChangesToTheBuild(t *testing.T) {
 	got := m.rebuild()
 	WantText(t, got["linker"], written, "translating")
 	WantText(t, got["plugin"], written, "!"+hasOne)
-	WantText(t, got["language"], "is still in use when the loop makes the next one")
+	WantText(t, got["language"], "translating")
 	WantText(t, got["linked"], hasTwo, "!"+hasOne)
 	WantText(t, got["replaced"], hasOne, noCompiler)
 

@@ -181,7 +181,7 @@ import (
 	"github.com/weft-gpu/weft/gpu"
 )
 
-func grow(_ gpu.Thread, x []int) { _ = append(x, 1) }
+func grow(_ gpu.Thread, x []int) { go clear(x) }
 
 type pair struct{ A, B []float32 }
 
@@ -210,7 +210,7 @@ func TestVet(t *testing.T) {
 		out, err := m.try(m.dir, command...)
 		Same(t, err != nil, true)
 		WantText(t, out,
-			"main.go:8:46: in kernel grow: append may allocate", "main.go:18:10: main is not a kernel", "!main.go:20",
+			"main.go:8:36: in kernel grow: a go statement", "main.go:18:10: main is not a kernel", "!main.go:20",
 			"main.go:21:15: fine[float32] takes 3 arguments after the thread, and 2 are given",
 			"parameter x of fine[float32] has type []float32, and the argument has type []float64",
 			"cannot hold 256", "main_test.go:5:")

@@ -99,6 +99,11 @@ func isAccepted(t *testing.T, c passCase) (bool, string) {
 	return true, "it is accepted"
 }
 
+func needsNoHeap(t *testing.T, c passCase) (bool, string) {
+	allocations := Must(Code(t, c.kernel, c.options...).Allocations())(t)
+	return allocations == "", allocations
+}
+
 func isRefused(reason string) property {
 	return func(t *testing.T, c passCase) (bool, string) {
 		accepted, seen := isAccepted(t, c)

@@ -9,11 +9,11 @@ var refusingCases = []passCase{{
 	pass: "limit-depth", claim: "a chain of 512 calls is refused",
 	kernel: callDeeply, holds: isRefused("calls nest more than 500 deep"),
 }, {
-	pass: "refuse-escapes", claim: "a variable cannot outlive its trip of a loop",
-	kernel: linkNodes, holds: isRefused("heap"),
+	pass: "refuse-escapes", claim: "a variable that outlives its trip of a loop is not left in the frame",
+	kernel: linkNodes, holds: leaves(1, 0, 0),
 }, {
-	pass: "refuse-appends", claim: "a slice cannot grow",
-	kernel: appendToArgument, holds: isRefused("append may allocate"),
+	pass: "refuse-appends", claim: "a slice that may grow gets a heap",
+	kernel: appendToArgument, holds: leaves(1),
 }}
 
 var runnableCases = []passCase{{
@@ -24,7 +24,16 @@ var runnableCases = []passCase{{
 	kernel: applyInTurn, holds: leaves(3, 6, 9, 18),
 }, {
 	pass: "inline-leaking", claim: "a function returns the address of its variable",
-	kernel: useConstructor, holds: isAccepted,
+	kernel: useConstructor, holds: needsNoHeap,
+}, {
+	pass: "move-to-heap", claim: "a variable outlives its trip of a loop",
+	kernel: linkNodes, holds: isAccepted,
+}, {
+	pass: "expand-allocations", claim: "a slice grows",
+	kernel: appendToArgument, holds: leaves(1),
+}, {
+	pass: "pass-local", claim: "a thread finds its heap",
+	kernel: appendToArgument, holds: leaves(1),
 }, {
 	pass: "zero-shared", claim: "shared memory is written before anyone reads it",
 	kernel: countLanes, holds: has(ptx, `st\.shared.*\bbar.*(atom|red)\S*\.shared`),
@@ -87,8 +96,8 @@ type node struct {
 
 func linkNodes(_ gpu.Thread, x []int32) {
 	var list *node
-	for _, v := range x {
-		list = &node{value: v, next: list}
+	for i := range x {
+		list = &node{value: int32(i), next: list}
 	}
 	x[0] = list.next.value
 }
