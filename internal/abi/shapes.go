@@ -92,7 +92,7 @@ func (s *Shaper) isTouched(array Type, in Holder) bool {
 	for elem.Kind() == reflect.Array {
 		elem = elem.Elem()
 	}
-	return elem.Kind() == reflect.Struct || s.Use(array, in).Touched
+	return elem.Kind() == reflect.Struct && !isAtomicPointer(elem) || s.Use(array, in).Touched
 }
 
 // opaqueShape returns a shape for the elements of an array that are links, or arrays of those, and are not touched.
@@ -118,15 +118,15 @@ func (s *Shaper) addLink(shape *reach.Shape, t Type, in Holder, link reach.Link,
 	link.Written = use.Written
 
 	switch kind := t.Kind(); {
-	case isAtomicPointer(t): // whose methods hide from the compiler what is done with it
-		link.Kind, link.Written = reach.Pointer, true
-		link.Elem = s.Shape(t.Fields()[0].Type.Elem().Elem(), path)
 	case !use.Touched:
 		link.Kind, link.Written = reach.Opaque, false
 		if kind == reflect.Interface {
 			shape.Links = append(shape.Links, described(link, t))
 			link.Offset += WordSize
 		}
+	case isAtomicPointer(t): // whose methods hide from the compiler what is done with it
+		link.Kind, link.Written = reach.Pointer, true
+		link.Elem = s.Shape(t.Fields()[0].Type.Elem().Elem(), path)
 	case IsBuffer(t):
 		link.Kind, link.Written = reach.Buffer, true
 	case kind == reflect.Pointer:
