@@ -19,7 +19,8 @@ import (
 
 // heldDirectly reports whether the data of an interface is the t itself, and not the address of a box.
 func (l *lowerer) heldDirectly(t types.Type) bool {
-	return slices.Equal(l.scalars(t), []ir.Type{ir.Ptr}) && !l.layout(t).indirect
+	// A struct that ends in an empty field is padded, and so Go boxes it.
+	return l.layout(t).size == ir.Ptr.Size() && slices.Equal(l.scalars(t), []ir.Type{ir.Ptr})
 }
 
 // makeInterface returns an interface that holds x, which is a t. It notes that interfaces can hold that type.

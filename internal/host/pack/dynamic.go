@@ -28,6 +28,9 @@ func (p *Packer) followInterface(link *reach.Link, word unsafe.Pointer, at spot,
 	data, shape := unsafe.Add(word, reach.WordSize), &p.Shapes[held.Shape]
 	at.at += reach.WordSize
 	if held.Direct {
+		for shape.Links[0].Kind == reach.Array { // of one element, which is what the entry describes
+			shape = &p.Shapes[shape.Links[0].Elem]
+		}
 		p.follow(&shape.Links[0], data, at, entry)
 		return
 	}
