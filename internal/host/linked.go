@@ -246,7 +246,7 @@ func (l *launchState) snapshot(in *instance) error {
 		return err
 	}
 	l.launch.Frame = a.frame
-	l.launch.Data = []any{memory, a.self, slices.Clone(a.bindings), slices.Clone(a.linked)}
+	l.launch.Data = []any{memory, p.Uncopied(), a.self, slices.Clone(a.bindings), slices.Clone(a.linked)}
 	if in.table == nil {
 		return nil
 	}

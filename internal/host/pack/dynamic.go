@@ -148,9 +148,11 @@ func (p *Packer) followBuffer(buffer unsafe.Pointer, at spot) {
 		return
 	}
 	p.residents = append(p.residents, resident{address: elems.Address, size: elems.Size, written: p.mayWrite})
-	if !p.Native {
-		p.addStandIn(buffer, unsafe.Pointer(&[2]uint64{elems.Address, uint64(elems.Len)}), bufferHeader, at)
+	if p.Native {
+		p.opaque = append(p.opaque, buffer)
+		return
 	}
+	p.addStandIn(buffer, unsafe.Pointer(&[2]uint64{elems.Address, uint64(elems.Len)}), bufferHeader, at)
 }
 
 // followStandIn adds an edge to the object that stands for a buffer or a func value, if that has been made.

@@ -42,7 +42,7 @@ type Packer struct {
 	tables   map[tableID]unsafe.Pointer  // those words
 	standIns map[unsafe.Pointer]int32    // the object that stands for a buffer or a func value
 	origins  map[unsafe.Pointer]unsafe.Pointer
-	opaque   []unsafe.Pointer // the links that are not followed, if the kernel may move them
+	opaque   []unsafe.Pointer // the links that are not followed, if the kernel may move them or is native
 
 	residents []resident
 	mirrors   []mirrorUse
@@ -123,7 +123,8 @@ func (p *Packer) End() {
 	clear(p.origins)
 	p.visited.clear()
 	*p = Packer{
-		objects: emptied(p.objects), edges: p.edges[:0], constants: p.constants[:0], tasks: emptied(p.tasks), visited: p.visited, scanned: p.scanned,
+		objects: emptied(p.objects), edges: p.edges[:0], constants: p.constants[:0],
+		tasks: emptied(p.tasks), visited: p.visited, scanned: p.scanned,
 		reads: emptied(p.reads), bound: p.bound[:0], boundAt: emptied(p.boundAt), opaque: emptied(p.opaque),
 		dynamics: p.dynamics, tables: p.tables, standIns: p.standIns, origins: p.origins,
 		residents: emptied(p.residents), mirrors: emptied(p.mirrors),
@@ -152,6 +153,16 @@ func (p *Packer) Objects() int { return len(p.objects) }
 
 // Links returns how many links lead to them.
 func (p *Packer) Links() int { return len(p.edges) }
+
+// Uncopied returns the host's memory that a native copy points to. The collector does not look inside the copy, and the
+// program may drop its own pointers before the kernel runs.
+func (p *Packer) Uncopied() []unsafe.Pointer {
+	all := slices.Clone(p.opaque)
+	for _, each := range p.residents {
+		all = append(all, each.host)
+	}
+	return all
+}
 
 // ReachesBuffers reports whether other data could have buffers that only a walk would find.
 func (p *Packer) ReachesBuffers() bool {

@@ -172,7 +172,7 @@ func (p *Packer) follow(link *reach.Link, word unsafe.Pointer, at spot, entry *r
 		}
 		return
 	}
-	if link.Kind == reach.Opaque && !p.MovesLinks {
+	if link.Kind == reach.Opaque && !p.MovesLinks && !p.Native {
 		return
 	}
 	host := pointerAt(word)
