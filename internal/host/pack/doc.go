@@ -23,6 +23,7 @@
 //	place.go     steps 3 and 4; sort.go has the sort
 //	conflict.go  memory that has two types, or that the kernel writes while the host has read it
 //	send.go      the copies to the device
+//	straight.go  the large spans of plain data, there and back
 //	receive.go   step 5; origin.go finds the host's value for a link that the kernel has stored
 //	path.go      the way to an object, for errors
 //	mirror.go    data that stays

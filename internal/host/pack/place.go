@@ -23,7 +23,7 @@ type layout struct {
 
 	base   uint64 // of the piece
 	image  []byte
-	spares []spare
+	doubts []doubt
 }
 
 // span is a run of the host's memory that objects cover without a gap.

@@ -77,29 +77,19 @@ func (p *Packer) receive(mover Mover, from int64, mayHaveChanged func(span int) 
 func (r *receiver) sent(s *span) []byte { return r.image[s.place:][:s.size] }
 func (r *receiver) left(s *span) []byte { return r.after[s.place-r.afterStart:][:s.size] }
 
-func (r *receiver) receiveStraight(mayHaveChanged func(span int) bool) (err error) {
-	download := func(host []byte, place int64) {
-		if err == nil {
-			err = r.mover.Download(host, r.base+uint64(place))
-		}
-	}
-	for _, part := range r.spares {
-		left := make([]byte, len(part.sent))
-		if download(left, part.place); err == nil {
-			storeChanged(part.host, part.sent, left)
-		}
-	}
-	for i := range r.spans {
-		if s := &r.spans[i]; s.goesStraight() && mayHaveChanged(i) {
-			owned := func(o *object) extent { return extent{0, o.owned} }
-			r.eachWrittenRun(s, owned, func(run extent) { download(s.bytes()[run.start:run.end], s.place+run.start) })
-		}
-	}
-	return err
-}
-
 // storeChanged stores in host the bytes in which left differs from sent.
 func storeChanged(host, sent, left []byte) {
+	const block = 256 // most are unchanged, and quicker to compare whole
+	for len(host) > 0 {
+		n := min(len(host), block)
+		if !bytes.Equal(sent[:n], left[:n]) {
+			storeChangedWords(host[:n], sent, left)
+		}
+		host, sent, left = host[n:], sent[n:], left[n:]
+	}
+}
+
+func storeChangedWords(host, sent, left []byte) {
 	const ones, highs = 0x0101010101010101, 0x8080808080808080
 	for len(host) > 0 {
 		n := min(len(host), reach.WordSize)
