@@ -75,11 +75,11 @@ const maxCheckedObjects = 1 << 12
 func (l *launchState) pack(in *instance, d *Device) (_ *instance, err error) {
 	p, given := &l.packer, len(l.args.frame)
 	isNative := d != nil && d.properties.Simulated
-	if in.table == nil {
-		l.outside.addCapturedBuffers()
-	}
 	for {
 		in = in.latest(d)
+		if in.table == nil {
+			l.outside.addCapturedBuffers()
+		}
 		mayBeSkipped := isNative && !l.outside.isQueued && !l.outside.hasResidents()
 		if err := l.walk(in, given, false, mayBeSkipped && in.isTooLargeToCheck.Load()); err != nil {
 			return nil, err
@@ -192,6 +192,9 @@ func (l *launchState) describeExample(known *abi.Launch, in *instance, d *Device
 // launchPacked copies the data in and launches the kernel. Unless the launch is queued, it then waits, and copies the
 // results back.
 func (l *launchState) launchPacked(q device.Queue, d *Device, queued bool) (err error) {
+	if err := l.awaitPinned(q, queued); err != nil {
+		return err
+	}
 	p := &l.packer
 	base, err := d.takeFromPool(q, p.Size())
 	if err != nil {
