@@ -50,6 +50,7 @@ func (r *reflected) Elem() Type         { return r.elem() }
 func (r *reflected) Len() int64         { return int64(r.typ.Len()) }
 func (r *reflected) Fields() []Field    { return r.fields() }
 func (r *reflected) HasMethods() bool   { return r.typ.NumMethod() > 0 }
+func (r *reflected) Key() Type          { return TypeOf(r.typ.Key()) }
 func (r *reflected) Slice() Type        { return TypeOf(reflect.SliceOf(r.typ)) }
 
 func (r *reflected) Identical(other Type) bool { return r == other }
@@ -80,6 +81,20 @@ func (r *reflected) Signature() (params, results []Type) {
 		results = append(results, TypeOf(result))
 	}
 	return params, results
+}
+
+func (r *reflected) Marks() (marks string) {
+	switch kind := r.typ.Kind(); {
+	case kind == reflect.Chan:
+		return r.typ.ChanDir().String()
+	case kind == reflect.Func && r.typ.IsVariadic():
+		return "..."
+	case kind == reflect.Struct:
+		for field := range r.typ.Fields() {
+			marks += string(field.Tag)
+		}
+	}
+	return marks
 }
 
 func (r *reflected) describeElem() Type {

@@ -72,11 +72,11 @@ func (s *Subject) Choices() []any {
 	for _, held := range s.allHeld() {
 		parts = append(parts, held.Func != nil)
 		if held.Type != nil {
-			parts = append(parts, TypeText(TypeOf(held.Type)))
+			parts = append(parts, HeldText(TypeOf(held.Type)))
 		}
 	}
 	for _, t := range s.Types {
-		parts = append(parts, "type", TypeText(TypeOf(t)))
+		parts = append(parts, "type", HeldText(TypeOf(t)))
 	}
 	for _, found := range s.Funcs {
 		parts = append(parts, "func", found.Static)

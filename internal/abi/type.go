@@ -23,7 +23,7 @@ type Type interface {
 	// Align returns the number of which a value's address is a multiple.
 	Align() int64
 
-	// Elem returns the type of the elements of an array, slice or string, or of what a pointer points to.
+	// Elem returns the type of the elements of an array, slice, string, map or channel, or of what a pointer points to.
 	Elem() Type
 	// Len returns the length of an array.
 	Len() int64
@@ -35,6 +35,11 @@ type Type interface {
 	Signature() (params, results []Type)
 	// HasMethods reports whether an interface asks for any method.
 	HasMethods() bool
+	// Key returns the type of a map's keys.
+	Key() Type
+	// Marks returns what tells the type from others of the same parts: a channel's direction, "..." for a variadic
+	// func, and the tags of a struct. It is "" for a type that has none of these.
+	Marks() string
 
 	// Identical reports whether the other is the same type.
 	Identical(other Type) bool

@@ -40,6 +40,43 @@ func TypeText(t Type) string {
 	return w.String()
 }
 
+// HeldText is [TypeText] for a type that an interface holds. It adds what that leaves out of types without a name, since
+// code can ask whether it has an []any or an []error, a map[int]int or a map[string]int.
+func HeldText(t Type) string { return TypeText(t) + omitted(t) }
+
+func omitted(t Type) string {
+	if t.PkgPath() != "" {
+		return ""
+	}
+	text := t.Marks()
+	var parts []Type
+	switch t.Kind() {
+	case reflect.Interface:
+		if t.HasMethods() {
+			return " error" // a launch finds no other that has methods and no package
+		}
+	case reflect.Map:
+		return " [" + HeldText(t.Key()) + "]" + HeldText(t.Elem())
+	case reflect.Chan:
+		return " " + text + " " + HeldText(t.Elem())
+	case reflect.Pointer, reflect.Slice, reflect.Array:
+		return omitted(t.Elem())
+	case reflect.Func:
+		params, results := t.Signature()
+		parts = slices.Concat(params, results)
+	case reflect.Struct:
+		for _, field := range t.Fields() {
+			parts = append(parts, field.Type)
+		}
+	}
+	for i, part := range parts {
+		if more := omitted(part); more != "" {
+			text += fmt.Sprintf(" %d(%s)", i, more)
+		}
+	}
+	return text
+}
+
 // typeWriter builds the text of one type.
 type typeWriter struct {
 	strings.Builder

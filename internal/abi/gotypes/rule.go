@@ -40,3 +40,8 @@ func NotPlain(t types.Type) types.Type {
 	}
 	return Source(trail[0])
 }
+
+// HeldText is [abi.HeldText] for a type in source.
+func HeldText(t types.Type) string {
+	return abi.HeldText(TypeOf(t))
+}

@@ -96,6 +96,29 @@ func (d described) HasMethods() bool {
 	return d.typ.Underlying().(*types.Interface).NumMethods() > 0
 }
 
+func (d described) Key() abi.Type { return TypeOf(d.typ.Underlying().(*types.Map).Key()) }
+
+// directions holds reflect's direction for each of go/types.
+var directions = [...]reflect.ChanDir{
+	types.SendRecv: reflect.BothDir, types.SendOnly: reflect.SendDir, types.RecvOnly: reflect.RecvDir,
+}
+
+func (d described) Marks() (marks string) {
+	switch t := d.typ.Underlying().(type) {
+	case *types.Chan:
+		return directions[t.Dir()].String()
+	case *types.Signature:
+		if t.Variadic() {
+			return "..."
+		}
+	case *types.Struct:
+		for i := range t.NumFields() {
+			marks += t.Tag(i)
+		}
+	}
+	return marks
+}
+
 func (d described) Elem() abi.Type {
 	if d.Kind() == reflect.String {
 		return TypeOf(types.Typ[types.Byte])

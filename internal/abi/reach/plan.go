@@ -82,7 +82,7 @@ func (p *Plan) Grow(size int64) int64 {
 
 // Dynamic is a type that an interface may hold.
 type Dynamic struct {
-	Text   string // its abi.TypeText
+	Text   string // its abi.HeldText
 	Key    int64  // what stands for it on the device
 	Shape  int
 	Direct bool `json:",omitzero"` // a value is one link, which the interface holds itself
@@ -91,7 +91,7 @@ type Dynamic struct {
 	FromHost bool `json:",omitzero"`
 }
 
-// Key returns what stands for a type that the host's data holds, given its abi.TypeText. It is the same for all
+// Key returns what stands for a type that the host's data holds, given its abi.HeldText. It is the same for all
 // kernels, so that they can share a mirror.
 func Key(text string) int64 {
 	hash := fnv.New64a()

@@ -51,7 +51,7 @@ type frameLink struct {
 // addHostType notes that the host's interfaces may hold a type.
 func (l *lowerer) addHostType(t types.Type) {
 	if l.typeKeys.At(t) == nil {
-		l.typeKeys.Set(t, reach.Key(gotypes.TypeText(t)))
+		l.typeKeys.Set(t, reach.Key(gotypes.HeldText(t)))
 	}
 	l.noteBoxed(t)
 	if !containsType(l.hostTypes, t) {
@@ -114,7 +114,7 @@ func (l *lowerer) planReach(root *ssa.Function) *planner {
 	p.Meet = func(abi.Type, string) {}
 	for _, t := range l.boxed {
 		plan.Types = append(plan.Types, reach.Dynamic{
-			Text:     gotypes.TypeText(t),
+			Text:     gotypes.HeldText(t),
 			Key:      l.typeKey(t),
 			Shape:    p.Shape(gotypes.TypeOf(t), ""),
 			Direct:   l.heldDirectly(t),
@@ -170,8 +170,31 @@ func (p *planner) meet(described abi.Type, path string) {
 	case *types.Signature:
 		p.addFoundFuncs(u, gotypes.TypeText(t), path)
 	default:
-		p.addProblem(p.root, "a kernel can carry it in a field that it never touches", "%s is %s", path, whyNoForm(t))
+		if !p.isOnlyCarried(t) {
+			p.addProblem(p.root, "a kernel can carry it in a field that it never touches", "%s is %s", path, whyNoForm(t))
+		}
 	}
+}
+
+// isOnlyCarried reports whether t is a map or a channel that an interface of the host holds, by itself or as elements.
+// That an interface is touched does not mean that its value is, and any use of one of these is refused where it stands.
+func (p *planner) isOnlyCarried(t types.Type) bool {
+	if types.Identical(t.Underlying(), rawPointer) {
+		return false
+	}
+	for _, held := range p.hostTypes {
+		var seen []types.Type // a named slice may be its own element
+		for !containsType(seen, held) {
+			seen = append(seen, held)
+			if outer, ok := held.Underlying().(interface{ Elem() types.Type }); ok {
+				held = outer.Elem()
+			}
+		}
+		if containsType(seen, t) {
+			return true
+		}
+	}
+	return false
 }
 
 // whyNoForm says what a type is if its values mean nothing on a device, and is otherwise "".

@@ -23,7 +23,7 @@ func (p *Program) Type(r reflect.Type) (types.Type, error) {
 	}
 
 	switch r.Kind() {
-	case reflect.Pointer, reflect.Slice, reflect.Array:
+	case reflect.Pointer, reflect.Slice, reflect.Array, reflect.Map, reflect.Chan:
 		return p.typeWithElement(r)
 	case reflect.Struct:
 		return p.structType(r)
@@ -40,10 +40,15 @@ func (p *Program) Type(r reflect.Type) (types.Type, error) {
 	return nil, hasNoForm(r)
 }
 
-// hasNoForm refuses a map, a channel, or an unnamed interface that has methods.
+// hasNoForm refuses an unnamed interface that has methods, or where code is stored by its text, a map or a channel.
 func hasNoForm(t any) error { return fmt.Errorf("type %v has no form on a GPU", t) }
 
-// typeWithElement is Type for a pointer, a slice or an array.
+// directions holds the direction of go/types for each of reflect.
+var directions = [...]types.ChanDir{
+	reflect.BothDir: types.SendRecv, reflect.SendDir: types.SendOnly, reflect.RecvDir: types.RecvOnly,
+}
+
+// typeWithElement is Type for a pointer, a slice, an array, a map or a channel.
 func (p *Program) typeWithElement(r reflect.Type) (types.Type, error) {
 	elem, err := p.Type(r.Elem())
 	if err != nil {
@@ -54,6 +59,14 @@ func (p *Program) typeWithElement(r reflect.Type) (types.Type, error) {
 		return types.NewPointer(elem), nil
 	case reflect.Slice:
 		return types.NewSlice(elem), nil
+	case reflect.Chan:
+		return types.NewChan(directions[r.ChanDir()], elem), nil
+	case reflect.Map:
+		key, err := p.Type(r.Key())
+		if err != nil {
+			return nil, err
+		}
+		return types.NewMap(key, elem), nil
 	}
 	return types.NewArray(elem, int64(r.Len())), nil
 }
@@ -110,6 +123,9 @@ func (p *Program) namedType(path, name string, r reflect.Type) (types.Type, erro
 
 	var matches []types.Type
 	for _, t := range candidates {
+		if named, ok := t.(*types.Named); isGeneric && (!ok || named.TypeParams().Len() == 0) {
+			continue // the arguments are those of a function around it, or of another type of the same name
+		}
 		if isGeneric {
 			args, err := p.parseTypes(strings.TrimSuffix(argsText, "]"))
 			if err != nil {

@@ -49,7 +49,7 @@ func NewMirror(root any, outside Outside, onHost bool) (*Mirror, error) {
 	table := &Table{Plan: &reach.Plan{FrameSize: 2 * reach.WordSize, MovesLinks: true}, root: reflect.TypeOf(root)}
 	shaper := &abi.Shaper{Plan: table.Plan, Use: m.use, Meet: m.meet}
 	table.learn = func(t reflect.Type) {
-		text := abi.TypeText(abi.TypeOf(t))
+		text := abi.HeldText(abi.TypeOf(t))
 		shape := shaper.Shape(abi.TypeOf(t), "")
 		table.Types = append(table.Types, reach.Dynamic{
 			Text: text, Key: reach.Key(text), Shape: shape, Direct: isDirect(t), FromHost: true,

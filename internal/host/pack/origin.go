@@ -159,10 +159,12 @@ func (r *receiver) firstWord(link *reach.Link, held *dynamic) (unsafe.Pointer, e
 
 	typ, iface := held.typ, reflect.TypeFor[any]()
 	if typ == nil {
-		typ = r.findType(held.Text, func(t reflect.Type) bool { return t.Kind() != reflect.Interface })
+		typ = r.findType(func(t abi.Type) bool { return t.Kind() != reflect.Interface && abi.HeldText(t) == held.Text })
 	}
 	if link.HasMethods {
-		iface = r.findType(link.Static, func(t reflect.Type) bool { return t.Kind() == reflect.Interface && t.NumMethod() > 0 })
+		iface = r.findType(func(t abi.Type) bool {
+			return t.Kind() == reflect.Interface && t.HasMethods() && abi.TypeText(t) == link.Static
+		})
 	}
 	if typ == nil || iface == nil || !typ.Implements(iface) || isDirect(typ) != held.Direct {
 		return nil, fmt.Errorf("was set by the kernel to a %s whose type the host cannot find; "+
@@ -175,9 +177,9 @@ func (r *receiver) firstWord(link *reach.Link, held *dynamic) (unsafe.Pointer, e
 	return r.tables[id], nil
 }
 
-// findType looks for the one type that has some text, among the parts of all that the kernel was given, and pointers to
+// findType looks for the one type that matches, among the parts of all that the kernel was given, and pointers to
 // those. It returns nil if there is none, or several.
-func (r *receiver) findType(text string, mayBe func(reflect.Type) bool) (found reflect.Type) {
+func (r *receiver) findType(matches func(abi.Type) bool) (found reflect.Type) {
 	work := []reflect.Type{r.Signature, reflect.TypeFor[error]()}
 	for _, t := range r.allTables() {
 		for _, c := range t.closures.Range {
@@ -200,7 +202,7 @@ func (r *receiver) findType(text string, mayBe func(reflect.Type) bool) (found r
 		seen[t] = true
 		work = append(work, partsOf(t)...)
 		for _, candidate := range [...]reflect.Type{t, reflect.PointerTo(t)} {
-			if candidate == found || !mayBe(candidate) || abi.TypeText(abi.TypeOf(candidate)) != text {
+			if candidate == found || !matches(abi.TypeOf(candidate)) {
 				continue
 			}
 			if found != nil {

@@ -54,7 +54,7 @@ func (t *Table) dynamicOf(typ reflect.Type) (*dynamic, error) {
 		t.learn(typ)
 	}
 
-	text := abi.TypeText(abi.TypeOf(typ))
+	text := abi.HeldText(abi.TypeOf(typ))
 	i := slices.IndexFunc(t.Types, func(d reach.Dynamic) bool { return d.FromHost && d.Text == text })
 	if i < 0 {
 		return nil, nil

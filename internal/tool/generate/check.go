@@ -102,7 +102,7 @@ func (p *Plan) checkKernel(k *kernel, old *shipped.Bundle) error {
 func lackingData(k *kernel, old *shipped.Kernel) string {
 	data := k.instance.Data
 	for _, t := range data.Types {
-		text := gotypes.TypeText(t)
+		text := gotypes.HeldText(t)
 		isIt := func(d reach.Dynamic) bool { return d.FromHost && d.Text == text }
 		if old.Info.Reach == nil || !slices.ContainsFunc(old.Info.Reach.Types, isIt) {
 			return types.TypeString(t, (*types.Package).Name)
