@@ -52,7 +52,7 @@ func (f *function) holds(key *ir.Value, target types.Type) *ir.Value {
 
 // implementsQuery returns the dispatch that tells whether a type implements iface. A nil interface implements none.
 func (l *lowerer) implementsQuery(iface types.Type) *query {
-	return l.query("implements", iface, []types.Type{boolType}, func(q *query) {
+	return l.query("implements", iface, nil, []types.Type{boolType}, func(q *query) {
 		yes := l.fixedAnswer("implements", nil, true)
 		q.Default = l.fixedAnswer("implements", nil, false)
 		q.forType = func(t types.Type) *ir.Func {
@@ -70,7 +70,7 @@ func (l *lowerer) failedAssertionQuery(from, target types.Type) *query {
 	// A query has one type for its subject, and this one depends on two.
 	subject := types.NewTuple(types.NewParam(token.NoPos, nil, "", from), types.NewParam(token.NoPos, nil, "", target))
 
-	return l.query("assertion", subject, nil, func(q *query) {
+	return l.query("assertion", subject, nil, nil, func(q *query) {
 		iface, toInterface := target.Underlying().(*types.Interface)
 		if !toInterface {
 			q.Default = l.assertionPanic("%s is nil, not %s", typeName(from), typeName(target))

@@ -128,5 +128,5 @@ func (l *lowerer) callQuery(sig *types.Signature) *query {
 			return f.callFunction(fn, args[1:])
 		})
 	}
-	return l.query("call", sig, results, func(q *query) { q.forFunc = target })
+	return l.query("call", sig, afterPointer(params), results, func(q *query) { q.forFunc = target })
 }

@@ -2,6 +2,7 @@ package lower
 
 import (
 	"go/types"
+	"slices"
 
 	"golang.org/x/tools/go/ssa"
 	"golang.org/x/tools/go/types/typeutil"
@@ -35,7 +36,7 @@ type dynamic struct {
 // its cases, which [lowerer.answerQueries] applies to each newcomer.
 type query struct {
 	*ir.Dispatch
-	results []types.Type // the Go types of what each case returns
+	params, results []types.Type // the Go types of what each case takes and returns
 
 	// One of these is the recipe. It returns nil if that type or function is to have no case of its own.
 	forType func(t types.Type) *ir.Func
@@ -46,7 +47,7 @@ type query struct {
 
 // query returns the query of that kind about subject. If there is none yet, it makes one, and calls setup to give it
 // its recipe and any default.
-func (l *lowerer) query(kind string, subject types.Type, results []types.Type, setup func(q *query)) *query {
+func (l *lowerer) query(kind string, subject types.Type, params, results []types.Type, setup func(q *query)) *query {
 	bySubject := l.queriesByKind[kind]
 	if bySubject == nil {
 		bySubject = new(typeutil.Map)
@@ -56,7 +57,7 @@ func (l *lowerer) query(kind string, subject types.Type, results []types.Type, s
 		return known.(*query)
 	}
 
-	q := &query{Dispatch: &ir.Dispatch{Results: l.directResults(results)}, results: results}
+	q := &query{Dispatch: &ir.Dispatch{Results: l.directResults(results)}, params: params, results: results}
 	bySubject.Set(subject, q)
 	l.queries = append(l.queries, q)
 	setup(q)
@@ -94,6 +95,32 @@ func (l *lowerer) answerForFuncs(q *query) {
 		if target := q.forFunc(l.closures[q.asked]); target != nil {
 			q.Cases = append(q.Cases, ir.Case{Key: closureKeyAt(q.asked), Func: target})
 		}
+	}
+}
+
+// unlistedKey is that of no type and no function.
+const unlistedKey = -1
+
+// expectUnlisted gives each query a case that stands for the types and funcs that the host has yet to find.
+//
+// The host looks for them only in the data that the optimised code reads. With just the kernel's own function as a
+// case, this would always call that, never read cfg.f, and so never be compiled for what is there:
+//
+//	f := identity
+//	if cfg.f != nil { f = cfg.f }
+//	y[i] = f(x[i])
+//
+// The case panics, so that it cannot be dropped. It never runs, as a launch starts only once all are listed.
+func (l *lowerer) expectUnlisted() {
+	for _, q := range l.queries {
+		if slices.ContainsFunc(q.Cases, func(c ir.Case) bool { return c.Key == unlistedKey }) {
+			continue
+		}
+		fail := l.helper("unlisted", q.params, q.results, func(f *function, _ []value) value {
+			f.panicText("weft: internal error: the data holds a type or a func that the kernel has no code for")
+			return nil
+		})
+		q.Cases = append(q.Cases, ir.Case{Key: unlistedKey, Func: fail})
 	}
 }
 

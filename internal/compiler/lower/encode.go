@@ -30,10 +30,11 @@ type encoding struct {
 // nilSliceLength is written as the length of a nil slice.
 const nilSliceLength = -1
 
+var encoderParams = []types.Type{rawPointer, wordType, rawPointer}
+
 // encoder declares a function that takes out, at and a pointer, and returns the offset that body gives.
 func (l *lowerer) encoder(name string, body func(f *function, out, at, p *ir.Value) *ir.Value) *ir.Func {
-	params := []types.Type{rawPointer, wordType, rawPointer}
-	return l.helper("encode."+name, params, []types.Type{wordType}, func(f *function, args []value) value {
+	return l.helper("encode."+name, encoderParams, []types.Type{wordType}, func(f *function, args []value) value {
 		out, at, p := args[0].scalar(), args[1].scalar(), args[2].scalar()
 		return value{body(f, out, at, p)}
 	})
@@ -53,7 +54,7 @@ func (f *function) encodeInterface(out, at *ir.Value, x value) *ir.Value {
 
 // encodeQuery returns the dispatch that takes out, at and the data of an interface, and writes its dynamic value.
 func (l *lowerer) encodeQuery() *query {
-	return l.query("encode", anyType, []types.Type{wordType}, func(q *query) {
+	return l.query("encode", anyType, encoderParams, []types.Type{wordType}, func(q *query) {
 		q.Default = l.encoder("nil", func(_ *function, _, at, _ *ir.Value) *ir.Value { return at })
 		q.forType = func(t types.Type) *ir.Func {
 			return l.encoder("boxed", func(f *function, out, at, data *ir.Value) *ir.Value {

@@ -79,7 +79,7 @@ func (l *lowerer) methodQuery(iface types.Type, method *types.Func) *query {
 			return f.callFunction(fn, append([]value{receiver}, args[1:]...))
 		})
 	}
-	return l.query("method "+method.Id(), iface, results, func(q *query) { q.forType = target })
+	return l.query("method "+method.Id(), iface, params, results, func(q *query) { q.forType = target })
 }
 
 // equalInterfaces builds x == y. "Two interface values are equal if they have identical dynamic types and equal dynamic
@@ -108,7 +108,7 @@ func (l *lowerer) equalityQuery() *query {
 			return value{f.equal(t, x, y)}
 		})
 	}
-	return l.query("equal", anyType, results, func(q *query) {
+	return l.query("equal", anyType, params, results, func(q *query) {
 		q.forType = target
 		q.Default = l.fixedAnswer("equal", params, true) // both are nil
 	})

@@ -108,7 +108,7 @@ func (l *lowerer) panicQuery() *query {
 			return nil
 		})
 	}
-	return l.query("panic", anyType, nil, func(q *query) { q.forType = target })
+	return l.query("panic", anyType, []types.Type{rawPointer}, nil, func(q *query) { q.forType = target })
 }
 
 // recordPanicValue records the t in an interface as the value of a panic.

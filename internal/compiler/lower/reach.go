@@ -161,6 +161,7 @@ func (p *planner) meet(described abi.Type, path string) {
 	t := gotypes.Source(described)
 	switch u := t.Underlying().(type) {
 	case *types.Interface:
+		p.expectUnlisted()
 		for i, held := range p.hostTypes {
 			if _, isReached := p.typePaths[i]; !isReached && implements(held, t) {
 				p.typePaths[i] = fmt.Sprintf("%s.(%s)", path, typeName(held))
@@ -168,6 +169,7 @@ func (p *planner) meet(described abi.Type, path string) {
 			}
 		}
 	case *types.Signature:
+		p.expectUnlisted()
 		p.addFoundFuncs(u, gotypes.TypeText(t), path)
 	default:
 		if !p.isOnlyCarried(t) {
