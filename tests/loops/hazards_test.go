@@ -35,11 +35,13 @@ func TestComparedWithPackageVariable(t *testing.T) {
 	Everywhere(t, func(t *testing.T, dev *weft.Device) {
 		const reason = "compare a pointer from the host's data with one from a package variable"
 		errs, trees, same := []error{io.EOF, errors.New("EOF")}, []*tree{{left: leaf}, {}}, make([]bool, 2)
+		//nolint:errorlint // a GPU cannot run errors.Is
 		WantError(t, dev.Each(2, func(i int) { same[i] = errs[i] == io.EOF }), reason, "hazards_test.go:")
 		WantError(t, dev.Each(2, func(i int) { same[i] = endsIn(trees[i], leaf) }), reason)
 
 		eof, end := io.EOF, leaf
-		OK(t, dev.Each(2, func(i int) { same[i] = errs[i] == eof && endsIn(trees[i], end) })) //nolint:errorlint // by identity
+		//nolint:errorlint // likewise
+		OK(t, dev.Each(2, func(i int) { same[i] = errs[i] == eof && endsIn(trees[i], end) }))
 		Same(t, same, []bool{true, false})
 	})
 }
@@ -201,4 +203,18 @@ func TestTypeOfGenericFunction(t *testing.T) {
 	values, isNil := []any{boxed(3)}, make([]bool, 1)
 	err := weft.Simulator().Each(1, func(i int) { isNil[i] = values[i] == nil })
 	WantError(t, err, "values[]", "loops_test.box; declare it outside generic functions")
+}
+
+func TestLiteralInUnrelatedMirror(t *testing.T) {
+	OnDevices(t, func(t *testing.T, dev *weft.Device) {
+		s, y, name := newStream(t, dev), upload(t, dev, make([]byte, 2)), "ab"
+		m := Must(weft.NewMirror(dev, []string{name}))(t)
+		graph := Must(dev.Capture(func(s *weft.Stream) error {
+			return s.Each(2, func(i int) { y.Elems()[i] = name[i] })
+		}))(t)
+		OK(t, m.Free())
+		OK(t, s.Replay(graph))
+		Same(t, Must(y.Download())(t), []byte("ab"))
+		OK(t, graph.Close())
+	})
 }

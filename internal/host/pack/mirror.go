@@ -145,11 +145,21 @@ func (m *Mirror) mayHaveChanged(span int) bool {
 	return (m.allWritten || m.written[span]) && m.packed.spans[span].flags&isWritten != 0
 }
 
+// minOwnConstant is the size from which a launch uses a mirror's copy of a string or a box, which never change.
+// Unrelated data shares the smaller ones, such as a literal or the 1 in an interface. A launch that came to the
+// mirror by those would wait for its work, and fail when it is freed.
+const minOwnConstant = 4 << 10
+
 // mirrorOf returns the mirror that has some of the given bytes, and the index of its span.
 func (p *Packer) mirrorOf(host unsafe.Pointer, size int64) (*Mirror, int) {
 	for _, m := range p.Outside.Mirrors() {
 		i := m.packed.spanFrom(uintptr(host))
-		if i < len(m.packed.spans) && m.packed.spans[i].start() < uintptr(host)+uintptr(size) {
+		if i == len(m.packed.spans) {
+			continue
+		}
+		s := &m.packed.spans[i]
+		mayBeShared := s.flags&isWritten == 0 && s.size < minOwnConstant
+		if s.start() < uintptr(host)+uintptr(size) && !mayBeShared {
 			return m, i
 		}
 	}
