@@ -81,7 +81,7 @@ type node struct {
 	apply      func(float32) float32
 
 	// Nothing touches these.
-	mutex  sync.Mutex
+	_      sync.Mutex
 	done   chan bool
 	index  map[string]int
 	logger *log.Logger

@@ -13,7 +13,6 @@ import (
 )
 
 type light struct {
-	power float32
 	done  chan bool
 	names map[int]string
 	raw   unsafe.Pointer

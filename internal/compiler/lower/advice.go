@@ -73,7 +73,7 @@ func (l *lowerer) variableAdvice(g *ssa.Global) string {
 	switch {
 	case whyNoForm(t) != "":
 		return "read it on the host, and pass what the kernel needs of it as numbers, or in slices of them"
-	case l.Options.Loop.IsSet():
+	case l.Loop.IsSet():
 		return "let the loop capture a local copy of it, or a pointer to it"
 	case isPlain(t):
 		return "pass it as an argument, by pointer if the kernel writes it"

@@ -16,7 +16,7 @@ import (
 //	entry(cols i64, ...):
 //		if i := t.Global().X; i < cols { body(i) }
 func (l *lowerer) loopEntry(body *ssa.Function) (*ir.Func, error) {
-	e, shape := l.newEntry(body, abi.LoopFrameSize), l.Options.Loop
+	e, shape := l.newEntry(body, abi.LoopFrameSize), l.Loop
 	call := e.self(body)
 
 	var indices []value

@@ -193,7 +193,7 @@ func (l *lowerer) declareModule(root *ssa.Function) (*ir.Module, error) {
 	module := new(ir.Module)
 	var err error
 	switch {
-	case l.Options.Loop.IsSet():
+	case l.Loop.IsSet():
 		module.Entry, err = l.loopEntry(root)
 	case gotypes.IsKernel(root.Signature):
 		module.Entry, err = l.kernelEntry(root)
