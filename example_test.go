@@ -161,7 +161,7 @@ func ExampleCompileError() {
 	}
 	// Output:
 	// a go statement needs the Go scheduler
-	// ADVICE
+	// each GPU thread already runs the kernel; launch more threads instead
 }
 
 func ExampleInspect() {
