@@ -96,8 +96,6 @@ func (d described) HasMethods() bool {
 	return d.typ.Underlying().(*types.Interface).NumMethods() > 0
 }
 
-func (d described) Key() abi.Type { return TypeOf(d.typ.Underlying().(*types.Map).Key()) }
-
 // directions holds reflect's direction for each of go/types.
 var directions = [...]reflect.ChanDir{
 	types.SendRecv: reflect.BothDir, types.SendOnly: reflect.SendDir, types.RecvOnly: reflect.RecvDir,
@@ -126,6 +124,8 @@ func (d described) Elem() abi.Type {
 	container := d.typ.Underlying().(interface{ Elem() types.Type })
 	return TypeOf(container.Elem())
 }
+
+func (d described) Key() abi.Type { return TypeOf(d.typ.Underlying().(*types.Map).Key()) }
 
 func (d described) Fields() []abi.Field {
 	var fields []abi.Field

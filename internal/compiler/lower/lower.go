@@ -131,6 +131,7 @@ type lowerer struct {
 	encoding
 	packageVariables
 	hostData
+	mapTables
 }
 
 func newLowerer(r Request, prog *source.Program) *lowerer {
@@ -186,6 +187,7 @@ func (l *lowerer) run() (*Result, error) {
 
 	l.unalignBarriers(module)
 	l.initialiseVariables(module)
+	l.startHashingAddresses()
 	l.passLiveVariables(module)
 	problems := l.refusals(module)
 	if more := l.refusedButMayBeLive(module); len(more) > 0 {
