@@ -96,6 +96,9 @@ func (in *instance) locate(v reach.Variable) (unsafe.Pointer, error) {
 		if err != nil {
 			return nil, fmt.Errorf("%w\n\tkeep the symbols: end the -ldflags of the go command with -s=false", err)
 		}
+		if v.IsBlank && all.HasDropped(v.Symbol) {
+			return standInFor(v), nil
+		}
 		symbol, isKnown = all.Find(v.Symbol)
 	}
 
@@ -107,6 +110,16 @@ func (in *instance) locate(v reach.Variable) (unsafe.Pointer, error) {
 			symbol.Size, v.Size)
 	}
 	return symbol.Address(), nil
+}
+
+// standIns has memory for the variables that the program lacks, by their [reach.Variable].
+var standIns sync.Map
+
+// standInFor serves a variable whose only uses the Go compiler has found to be dead, which a kernel may still have.
+func standInFor(v reach.Variable) unsafe.Pointer {
+	words := make([]uint64, (v.Size+reach.WordSize-1)/reach.WordSize)
+	memory, _ := standIns.LoadOrStore(v, unsafe.Pointer(&words[0]))
+	return memory.(unsafe.Pointer)
 }
 
 // symbols holds those of the running program, once they have been found. A failure is not kept.

@@ -90,6 +90,7 @@ var (
 	chosen  shape
 	step    func(int) int
 	factor  int
+	dropped = false
 )
 
 func visitDown(n int, _ *struct{}) int {
@@ -120,6 +121,9 @@ func TestKernelWritesVariables(t *testing.T) {
 		// One object has two names.
 		own := &factor
 		OK(t, dev.Each(1, func(int) {
+			if local := []int{1}; len(local) != 1 { // which the Go compiler sees through, so the program lacks dropped
+				dropped = !dropped
+			}
 			*own = 7
 			depths[0] = factor
 		}))

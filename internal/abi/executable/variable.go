@@ -15,7 +15,9 @@ import (
 	"unsafe"
 )
 
-// Symbols has the package variables of the running program, by the linker's names for them.
+// Symbols has the package variables of the running program, by the linker's names for them. A name that ends at the
+// dot says that the program has code of that package.
+//
 // It holds for every run of one executable, wherever the system loads that.
 type Symbols map[string]Symbol
 
@@ -28,6 +30,22 @@ func (all Symbols) Find(symbol string) (Symbol, bool) {
 	}
 	found, ok := all[symbol]
 	return found, ok
+}
+
+// HasDropped reports whether the linker has left out a variable that it was given, as it does if no code uses it.
+// One of a package that is not there at all may be elsewhere, and so may any if the program loads plugins.
+func (all Symbols) HasDropped(symbol string) bool {
+	_, isThere := all.Find(symbol)
+	_, hasPackage := all.Find(packageOf(symbol))
+	_, hasPlugins := all["plugin."]
+	return !isThere && hasPackage && !hasPlugins
+}
+
+// packageOf returns the start of a symbol, up to the dot after its package's path.
+func packageOf(symbol string) string {
+	name, _, _ := strings.Cut(symbol, "[") // type arguments have paths too
+	lastPart := strings.LastIndex(name, "/") + 1
+	return name[:lastPart+strings.Index(name[lastPart:], ".")+1]
 }
 
 // Symbol is where a variable lies.
@@ -99,6 +117,9 @@ func symbolsOf(ownPath, twinPath string) (Symbols, error) {
 
 	found := Symbols{}
 	for _, s := range table {
+		if elf.ST_TYPE(s.Info) == elf.STT_FUNC {
+			found[packageOf(s.Name)] = Symbol{}
+		}
 		isGenerated := strings.Contains(s.Name, ":") || strings.Contains(s.Name, "..") // as in main..inittask
 		if isGenerated || int(s.Section) >= len(twin.Sections) {
 			continue

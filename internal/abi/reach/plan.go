@@ -59,6 +59,9 @@ const (
 type Variable struct {
 	Symbol string // as the linker knows it
 	Size   int64
+
+	// IsBlank says that it is plain data and starts as zeros, so fresh memory can stand in if the program lacks it.
+	IsBlank bool `json:",omitzero"`
 }
 
 // Entry is a link in the frame. Its Offset is its place there, and its Path starts with the name of a variable.

@@ -69,8 +69,9 @@ func (l *lowerer) makeLive(v *variable) {
 	at, path := l.plan.Grow(abi.WordSize), g.Pkg.Pkg.Name()+"."+g.Name()
 	l.plan.Steps = append(l.plan.Steps, reach.Step{Op: reach.Locate, To: at, Variable: len(l.plan.Variables), Path: path})
 	l.plan.Variables = append(l.plan.Variables, reach.Variable{
-		Symbol: executable.SymbolOf(g.Pkg.Pkg.Path(), g.Name()),
-		Size:   v.Global.Size,
+		Symbol:  executable.SymbolOf(g.Pkg.Pkg.Path(), g.Name()),
+		Size:    v.Global.Size,
+		IsBlank: isPlain(elemOf(g.Type())) && l.prog.StartsAsZero(g),
 	})
 	v.address = l.entry.link(g.Type(), abi.Holder{}, at, path).scalar()
 }

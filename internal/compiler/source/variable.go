@@ -28,6 +28,18 @@ func (p *Program) Initialiser(g *ssa.Global) (*ssa.Function, error) {
 	return p.code(d, deep)
 }
 
+// StartsAsZero reports whether a variable is declared with no value, 0 or false, and the linker gives it none.
+func (p *Program) StartsAsZero(g *ssa.Global) bool {
+	mayBeOther := func(value ast.Expr) bool {
+		if name, isName := value.(*ast.Ident); isName {
+			return p.Info.Uses[name] != types.Universe.Lookup("false")
+		}
+		literal, isLiteral := value.(*ast.BasicLit)
+		return !isLiteral || literal.Value != "0"
+	}
+	return !p.SetByLinker(g) && !slices.ContainsFunc(p.declOfVariable(g).node.(*ast.ValueSpec).Values, mayBeOther)
+}
+
 // VariableDirectives returns the //weft: and //go: comments on a variable's declaration.
 func (p *Program) VariableDirectives(g *ssa.Global) []*ast.Comment {
 	return p.declOfVariable(g).directives()

@@ -75,6 +75,9 @@ func (q queue) Upload(dst device.Ptr, src []byte) error {
 }
 
 func (q queue) Download(dst []byte, src device.Ptr) error {
+	if uint64(src-base) > uint64(len(q.memory)) { // as for a kernel's constants, which have ended with lli
+		return errors.New("lli: the address is not in the device's memory")
+	}
 	copy(dst, q.memory[src-base:])
 	return nil
 }
