@@ -44,6 +44,8 @@ type Unit interface {
 	Checks() string
 	// Allocations lists what takes memory from the heap, by line.
 	Allocations() string
+	// Unsupported lists what a GPU cannot run and has become a panic, by line.
+	Unsupported() string
 	// IR returns the variant as a device that runs NVVM IR takes it: the text, the name of the entry function,
 	// and the table for decoding what that records.
 	IR() (text, entry string, table *record.Table)

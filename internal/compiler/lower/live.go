@@ -45,13 +45,14 @@ func (liveError) Error() string { return "more package variables are live" }
 func (l *lowerer) isLive(g *ssa.Global) bool { return l.Live[g.String()] }
 
 func (l *lowerer) liveVariables() []*variable {
-	return slices.DeleteFunc(slices.Clone(l.variables), func(v *variable) bool { return !l.isLive(v.source) })
+	isConstant := func(v *variable) bool { return !l.isLive(v.source) || l.isBuiltLazily(v) }
+	return slices.DeleteFunc(slices.Clone(l.variables), isConstant)
 }
 
 // mayBeLive reports whether the host's variable means the same to the code that is compiled.
 func (l *lowerer) mayBeLive(v *variable) bool {
 	g := v.source
-	if v.hasDirective || isOfRuntime(g) || !l.prog.IsAsBuilt(g) {
+	if v.hasDirective || isOfRuntime(g) || describesCPU(g) || l.isBuiltLazily(v) || !l.prog.IsAsBuilt(g) {
 		return false
 	}
 	// What the standard library keeps to itself may describe the host's processor, or not be filled in yet.

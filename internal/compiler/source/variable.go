@@ -81,7 +81,9 @@ func (p *Program) IsAsBuilt(g *ssa.Global) bool {
 		count[home.filePath(name)]++
 	}
 	for _, f := range home.files {
-		count[p.Fset.File(f.Pos()).Name()]++
+		if !f.isStandIn { // which leaves the meaning of variables as it is
+			count[p.Fset.File(f.Pos()).Name()]++
+		}
 	}
 
 	word := regexp.MustCompile(`(^|[^\pL\pN_])` + g.Name() + `[^\pL\pN_]`)
