@@ -9,6 +9,7 @@ import (
 )
 
 //go:embed primitive.go panic.go print.go grid.go complex.go strings.go
+//go:embed recover.go errors.go
 //go:embed local.go heap.go
 var deviceFiles embed.FS
 

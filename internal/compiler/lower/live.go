@@ -45,13 +45,14 @@ func (liveError) Error() string { return "more package variables are live" }
 func (l *lowerer) isLive(g *ssa.Global) bool { return l.Live[g.String()] }
 
 func (l *lowerer) liveVariables() []*variable {
-	return slices.DeleteFunc(slices.Clone(l.variables), func(v *variable) bool { return !l.isLive(v.source) })
+	isConstant := func(v *variable) bool { return !l.isLive(v.source) || l.isBuiltLazily(v) }
+	return slices.DeleteFunc(slices.Clone(l.variables), isConstant)
 }
 
 // mayBeLive reports whether the host's variable means the same to the code that is compiled.
 func (l *lowerer) mayBeLive(v *variable) bool {
 	g := v.source
-	if v.hasDirective || isOfRuntime(g) || !l.prog.IsAsBuilt(g) {
+	if v.hasDirective || isOfRuntime(g) || describesCPU(g) || l.isBuiltLazily(v) || !l.prog.IsAsBuilt(g) {
 		return false
 	}
 	// What the standard library keeps to itself may describe the host's processor, or not be filled in yet.
@@ -69,8 +70,9 @@ func (l *lowerer) makeLive(v *variable) {
 	at, path := l.plan.Grow(abi.WordSize), g.Pkg.Pkg.Name()+"."+g.Name()
 	l.plan.Steps = append(l.plan.Steps, reach.Step{Op: reach.Locate, To: at, Variable: len(l.plan.Variables), Path: path})
 	l.plan.Variables = append(l.plan.Variables, reach.Variable{
-		Symbol: executable.SymbolOf(g.Pkg.Pkg.Path(), g.Name()),
-		Size:   v.Global.Size,
+		Symbol:  executable.SymbolOf(g.Pkg.Pkg.Path(), g.Name()),
+		Size:    v.Global.Size,
+		IsBlank: isPlain(elemOf(g.Type())) && l.prog.StartsAsZero(g),
 	})
 	v.address = l.entry.link(g.Type(), abi.Holder{}, at, path).scalar()
 }
