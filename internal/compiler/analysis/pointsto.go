@@ -39,6 +39,7 @@ type pointsTo struct {
 
 	linksRead    objects // those from which a pointer may be read
 	linksWritten objects // those to which one may be written
+	rearranged   objects // those of a parameter to which a pointer into its own deep object may be written
 
 	compared map[int]*objects // by object: what the pointers may point into that are compared with one into it
 
@@ -195,6 +196,9 @@ func (p *pointsTo) loaded(from *objects) *objects {
 func (p *pointsTo) store(to, pointers *objects) {
 	for _, o := range to.AppendTo(nil) {
 		p.add(p.contents[o], pointers)
+		if o < p.firstAlloca() && pointers.Has(deepObject(o/2)) && p.rearranged.Insert(o) {
+			p.changed = true
+		}
 	}
 	if to.Intersects(&p.linked) {
 		p.add(&p.published, pointers)
@@ -350,7 +354,9 @@ func (p *pointsTo) applyCall(call *ir.Value, callee *pointsTo) {
 		for _, o := range [...]int{directObject(i), deepObject(i)} {
 			var stored objects
 			stored.Copy(callee.contents[o])
-			stored.Remove(deepObject(i)) // that was there before the call
+			if !callee.rearranged.Has(o) { // as by n.next = n.next.next
+				stored.Remove(deepObject(i)) // that was there before the call
+			}
 			p.store(actual[o], translate(&stored))
 
 			// It may have been moved within, and the host's data may have other ways to where it is now.
