@@ -37,6 +37,10 @@ func StackSize(bytes int) Option { return settings.StackSize.With(bytes) }
 // Nothing is collected before the thread ends, so garbage counts too. The default is 16 MiB, and the most is 1 GiB.
 func HeapSize(bytes int) Option { return settings.HeapSize.With(bytes) }
 
+// PanicIfUnsupported accepts code that a GPU cannot run, such as a call of the operating system or a go statement.
+// A thread that reaches it panics. [Code.Unsupported] lists those places. By default they are refused.
+func PanicIfUnsupported(on bool) Option { return settings.PanicIfUnsupported.With(on) }
+
 // For gives example arguments, which pick the variant that [Inspect] shows. A kernel with a func or
 // interface parameter needs them.
 func For(example ...any) Option { return settings.For.With(example) }

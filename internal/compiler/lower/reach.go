@@ -37,6 +37,9 @@ type hostData struct {
 
 	bodies []*ssa.Function        // those that were lowered from their Go
 	unseen map[*ssa.Function]bool // those that are called other than by name
+
+	writtenThrough []types.Type // by the dispatches of reflect.go
+	takesLocks     bool
 }
 
 // frameLink is a link that the entry function has as a parameter.
@@ -95,7 +98,9 @@ func (l *lowerer) planReach(root *ssa.Function) *planner {
 	}
 	plan := l.plan
 	plan.Roots = slices.Clone(l.funcRoots)
-	found := uses.Find(uses.Code{Bodies: l.bodies, Unseen: l.unseen, Touched: &l.touched, IsLive: l.isLive})
+	found := uses.Find(uses.Code{
+		Bodies: l.bodies, Unseen: l.unseen, Written: l.writtenThrough, Touched: &l.touched, IsLive: l.isLive,
+	})
 	p.Shaper = abi.Shaper{Plan: &plan, Use: found.Of, Meet: p.meet}
 
 	for _, link := range l.links {
@@ -110,6 +115,8 @@ func (l *lowerer) planReach(root *ssa.Function) *planner {
 		c.Record = p.addRecord(c)
 		plan.Funcs = append(plan.Funcs, c.Closure)
 	}
+
+	p.refuseHostLocks()
 
 	// What follows is not reached from the host's data, but the kernel may store it there.
 	p.Meet = func(abi.Type, string) {}
@@ -171,6 +178,9 @@ func (p *planner) meet(described abi.Type, path string) {
 	case *types.Signature:
 		p.addFoundFuncs(u, gotypes.TypeText(t), path)
 	default:
+		if _, isChannel := u.(*types.Chan); isChannel && p.excusesProblems() {
+			return // whatever uses it panics
+		}
 		p.addProblem(p.root, "a kernel can carry it in a field that it never touches", "%s is %s", path, whyNoForm(t))
 	}
 }
