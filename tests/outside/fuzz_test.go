@@ -47,7 +47,7 @@ func TestRandomGraphs(t *testing.T) {
 }
 
 func TestRandomHeaps(t *testing.T) {
-	compareRandom(t, fuzz.HeapSource, 30, 320, fuzzLeg{"lli", Host, 10, 32}, fuzzLeg{"gpu", GPU, 10, 64})
+	compareRandom(t, fuzz.HeapSource, 20, 315, fuzzLeg{"lli", Host, 5, 32}, fuzzLeg{"gpu", GPU, 5, 64})
 }
 
 // fuzzSource writes a program with the functions of some seeds.

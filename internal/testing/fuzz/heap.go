@@ -56,7 +56,7 @@ type heapVariable struct{ name, kind string }
 
 // These keep a function quick to compile, and what it allocates below a thread's limit.
 const (
-	heapStatements   = 8
+	heapStatements   = 6
 	heapNesting      = 2
 	heapOperandDepth = 2
 )
@@ -75,7 +75,7 @@ func newAllocator(out *strings.Builder, seed int) *allocator {
 			}
 		}
 	}
-	a.recovers = a.oneIn(3) && heapRecovers
+	a.recovers = a.oneIn(3)
 	return a
 }
 

@@ -18,8 +18,6 @@ type heapKind struct {
 	failures   []string // statements that may panic
 }
 
-const heapRecovers = false
-
 // heapThemes are the kinds that go together.
 var heapThemes = []string{
 	"ptr", "ptr handle", "ptr ptrs", "ptr array", "ptr node", "node record", "ptr node record",
