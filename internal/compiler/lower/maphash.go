@@ -81,7 +81,7 @@ func (l *lowerer) hashQuery() *query {
 			return value{h.mixParts(sum, abi.KeyParts(gotypes.TypeOf(t)), data)}
 		})
 	}
-	return l.query("hash", anyType, results, func(q *query) {
+	return l.query("hash", anyType, params, results, func(q *query) {
 		q.forType = target
 		q.Default = l.helper("hash", params, results, func(_ *function, args []value) value { return args[1] })
 	})
