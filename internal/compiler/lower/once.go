@@ -109,7 +109,7 @@ func (l *lowerer) refuseUnguarded() {
 	}
 }
 
-// runLazyInits runs each lazy function that initialisation code has not, and then empties the functions that do that.
+// runLazyInits runs each lazy function that initialisation code has not.
 func (l *lowerer) runLazyInits(machine *initvars.Machine, variables []*variable) {
 	for _, once := range l.lazyInits {
 		err := machine.Run(once.run)
@@ -119,11 +119,17 @@ func (l *lowerer) runLazyInits(machine *initvars.Machine, variables []*variable)
 			}
 		}
 	}
-	for _, once := range l.lazyInits {
-		start := once.run.Blocks[0]
-		start.Values = nil
-		start.Reopen()
-		ir.At(start, once.run.StartLoc()).Return()
-		once.run.Prune()
+}
+
+// emptyLazyRuns takes the lazy functions out of the kernel. A catchable copy of run has the same origin.
+func (l *lowerer) emptyLazyRuns(m *ir.Module) {
+	for _, f := range m.Funcs() {
+		if slices.ContainsFunc(l.lazyInits, func(once *lazyInit) bool { return once.run.Origin == f.Origin }) {
+			start := f.Blocks[0]
+			start.Values = nil
+			start.Reopen()
+			ir.At(start, f.StartLoc()).Return()
+			f.Prune()
+		}
 	}
 }

@@ -162,6 +162,7 @@ func (l *lowerer) initialiseVariables(m *ir.Module) {
 	machine := initvars.New()
 	l.runInitialisation(machine, usable)
 	l.runLazyInits(machine, usable)
+	l.emptyLazyRuns(m)
 
 	// A variable that never changes may still point to memory that does, as a slice whose elements are written later.
 	// Other variables may point there too, so all such memory is marked before any variable is exported.

@@ -48,8 +48,13 @@ func (a *analysis) follow(r reference, v ssa.Value) {
 	}
 }
 
-// hasReferences reports whether memory could be written by way of a t. Strings never change.
+// hasReferences reports whether memory could be written by way of a t. Strings never change, and nor do time zones.
 func hasReferences(t types.Type) bool {
+	if pointer, ok := t.(*types.Pointer); ok {
+		if named, ok := pointer.Elem().(*types.Named); ok && named.Obj().Name() == "Location" {
+			return named.Obj().Pkg().Path() != "time"
+		}
+	}
 	switch u := t.Underlying().(type) {
 	case *types.Basic:
 		return u.Kind() == types.UnsafePointer
