@@ -86,16 +86,17 @@ var castagnoli = crc32.MakeTable(crc32.Castagnoli)
 
 func TestHashesAndCiphers(t *testing.T) {
 	data := []byte(strings.Repeat("the quick brown fox ", 10))
-	sameText(t, 6, func(i int) string {
-		message := data[:32*i]
+	sameText(t, len(data), func(i int) string {
+		message := data[:i]
+		streamed := sha256.Sum224(message)
 		a, b, c := sha256.Sum256(message), sha512.Sum512(message), md5.Sum(message)
-		block, err := aes.NewCipher(a[:16+4*i%20])
+		block, err := aes.NewCipher(a[:32-4*(i%5)])
 		if err != nil {
-			return err.Error()
+			return err.Error() + hex.EncodeToString(a[:])
 		}
 		block.Encrypt(c[:], c[:])
 		sum := crc32.ChecksumIEEE(message) ^ crc32.Checksum(message, castagnoli)
-		return hex.EncodeToString(append(b[:], c[:]...)) + strconv.Itoa(int(sum))
+		return hex.EncodeToString(append(append(b[:], c[:]...), streamed[:]...)) + strconv.Itoa(int(sum))
 	})
 }
 
