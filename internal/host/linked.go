@@ -257,7 +257,7 @@ func (l *launchState) snapshot(in *instance) error {
 	}
 	copiedMaps := p.FillMaps(unsafe.Pointer(&memory[skip]))
 	l.launch.Frame = a.frame
-	l.launch.Data = []any{memory, copiedMaps, a.self, slices.Clone(a.bindings), slices.Clone(a.linked)}
+	l.launch.Data = []any{memory, copiedMaps, p.Uncopied(), a.self, slices.Clone(a.bindings), slices.Clone(a.linked)}
 	if in.table == nil {
 		return nil
 	}
