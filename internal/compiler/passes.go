@@ -309,6 +309,11 @@ func finishingPasses() []pass {
 		run:  once(func(p *pipeline) { errata.MarkReadOnlyLoads(p.module.Entry) }),
 		why:  "After the last pass that makes a load, or asks whether a parameter's memory changes.",
 	}, {
+		name: "forget-stored-noalias", stage: finishing, kind: erratum,
+		when: func(p *pipeline) bool { return isKernel(p) && optimising(p) },
+		run:  once(func(p *pipeline) { errata.ForgetStoredNoAlias(p.module.Entry) }),
+		why:  "After mark-read-only-loads, the last pass that asks whether a parameter is noalias.",
+	}, {
 		name: "fence-negations", stage: finishing, kind: erratum, when: optimising,
 		run: eachFunc(errata.FenceNegations),
 		why: "After the last pass that can make a bitcast, or cancel one.",

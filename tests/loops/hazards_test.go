@@ -218,3 +218,35 @@ func TestLiteralInUnrelatedMirror(t *testing.T) {
 		OK(t, graph.Close())
 	})
 }
+
+type labelled struct {
+	label string
+	next  *labelled
+}
+
+// libNVVM takes the two loads of rows[i] for different memory if it is told too much of the label's bytes.
+func TestStoredArgumentHidesNoStore(t *testing.T) {
+	likePlainLoop(t, func(each each) any {
+		rows, label := make([][]labelled, 40), fmt.Sprint("row", 1)
+		for i := range rows {
+			rows[i] = make([]labelled, 1+i%7)
+			for k := range rows[i] {
+				rows[i][k].next = &labelled{label: fmt.Sprint(i, k)}
+			}
+		}
+		each(len(rows), func(i int) {
+			if row := rows[i]; len(row) > 0 {
+				pivot := int(uint32(i) % uint32(len(row)))
+				whole := rows[i][:cap(rows[i])]
+				for k := range whole {
+					row[pivot].next, whole[k].next = whole[k].next, row[pivot].next
+				}
+			}
+			row := rows[i]
+			for k := range row {
+				row[k].label = label
+			}
+		})
+		return rows
+	})
+}

@@ -20,6 +20,9 @@ var errataCases = []passCase{{
 	pass: "mark-read-only-loads", claim: "nor does it if the stores to the other memory turn out dead",
 	kernel: readEitherAfterDeadStore, holds: lacks(ptx, `ld\.global\.nc\.u32`),
 }, {
+	pass: "forget-stored-noalias", claim: "a store through a slice is seen through another load of that slice",
+	kernel: storeThroughBoth, holds: has(ptx, `ld\.u32`),
+}, {
 	pass: "fence-negations", claim: "a float argument is negated as a float",
 	kernel: signOfNegated, holds: has(sass, `FADD[^\n]*-(UR|R|c\[)`),
 }, {
@@ -54,6 +57,19 @@ func readEitherAfterDeadStore(t gpu.Thread, n int, in, out *[64]int32) {
 		in[1] = 3
 	}
 	readEither(t, n, in, out)
+}
+
+type counted struct {
+	n     int32
+	owner *float32
+}
+
+func storeThroughBoth(_ gpu.Thread, j, k int, rows [][]counted, owner *float32, out *int32) {
+	rows[j][0].owner, *owner = owner, 1
+	first, second := rows[j], rows[j]
+	first[j].n = 1
+	second[k].n = 2
+	*out = first[j].n
 }
 
 func signOfNegated(_ gpu.Thread, x float32, out *int32) {

@@ -5,6 +5,7 @@
 //
 //	wraploop.go      a loop that runs until its counter wraps is unrolled wrongly
 //	readonly.go      a load that may be from read-only memory is taken to be
+//	stored.go        a noalias pointer that is stored makes others seem so too
 //	negation.go      a negation moves across a bitcast
 //	floatcompare.go  comparisons of floats are folded without regard to NaN and to the sign of zero
 //
