@@ -36,6 +36,7 @@
 //	               and arguments_quick.go has a shortcut for buffers and numbers
 //	grid.go        from a Grid to the numbers of blocks and threads
 //	staging.go     the copies on the device of a launch's host memory
+//	heap.go        the heap of a launch
 //	linked.go      the launch of a kernel that captures, or reaches more than plain data, which package pack copies
 //	variables.go   where the package variables are that a kernel takes from the program
 //	outside.go     what pack asks about buffers, pinned memory and mirrors

@@ -11,6 +11,7 @@
 // rebuilds them and calls the real fmt.
 //
 //	layout.go   the memory that kernels write; it is also compiled into them
+//	heap.go     the same for the memory that their threads allocate from
 //	source.go   its text, for that purpose
 //	table.go    the table
 //	message.go  the message of a site

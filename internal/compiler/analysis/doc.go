@@ -22,7 +22,8 @@
 // On the first group rest the reasons to refuse a kernel that lowering has accepted, and what the host is told of it:
 //
 //	depth.go        calls or loops nest too deeply
-//	escape.go       a variable would need a heap
+//	escape.go       a variable needs the heap, or would outlive its thread
+//	heap.go         what is allocated
 //	append.go       an append may have to grow its slice
 //	facts.go        which arguments the kernel writes, and what else a launch must know
 //	linked.go       what it does with the links of the host's data

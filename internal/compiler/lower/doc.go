@@ -19,8 +19,8 @@
 // Four ideas run through the package:
 //
 //   - A Go value is a list of scalars, or if it is large, the address of a copy that never changes (value.go).
-//   - There is no heap. Whatever Go would allocate gets a slot in the thread's frame if its size is constant. A later
-//     pass refuses the slots that would have to outlive their frame (memory.go).
+//   - Whatever Go would allocate gets a slot in the thread's frame if its size is constant. A later pass moves the
+//     slots that would have to outlive their frame to the heap (memory.go, heap.go).
 //   - A kernel's code is all the code there is. So a call through a func value or an interface is a switch over the
 //     functions or types that this code can put there (dynamic.go).
 //   - What has no translation becomes an [ir.OpUnsupported], and lowering carries on, so that the user learns of all
@@ -58,6 +58,7 @@
 //	convert.go, rounding.go          conversions of numbers, and the rounding that they promise
 //	aggregate.go                     fields and elements
 //	slice.go, append.go              slice expressions, make, copy and clear; append
+//	heap.go                          allocating
 //	map.go, maptable.go, maphash.go  maps; the functions for each type of map; the hash of a key
 //	string.go, stringconvert.go      strings, and conversions to and from them
 //	stringshare.go                   when such a conversion needs no copy

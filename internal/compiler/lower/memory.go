@@ -9,7 +9,7 @@ import (
 )
 
 // slot returns memory for a t in the thread's frame, which is not cleared. If its address turns out to outlive the
-// frame, the kernel is refused, and what is how the message names it.
+// frame, it moves to the heap. What is how messages name it.
 func (f *function) slot(t types.Type, what string) *ir.Value {
 	held := f.layout(t)
 	return f.Alloca(ir.Slot{Size: held.size, Align: held.align, What: what})
