@@ -211,6 +211,27 @@ func TestPanicsThatAreNotRecovered(t *testing.T) {
 	})
 }
 
+// waitsForRecovered has one warp spin until another has recovered from a panic.
+func waitsForRecovered(t gpu.Thread, flag, out []int32) {
+	i := t.Global().X
+	if i == 0 {
+		gpu.AtomicStore(&flag[0], 1+orZero(flag, 1))
+	}
+	for i >= gpu.WarpSize && gpu.AtomicLoad(&flag[0]) == 0 {
+	}
+	out[i] = 1
+}
+
+func TestRecoveredPanicsLeaveNoTrace(t *testing.T) {
+	t.Parallel()
+	const threads = 2 * gpu.WarpSize
+	Run(t, Case{
+		Name: "spinning", Kernel: waitsForRecovered, Grid: weft.Blocks(1).Threads(threads),
+		Args: []any{[]int32{0}, make([]int32, threads)},
+		Want: []any{Fill(threads, func(int) int32 { return 1 })},
+	})
+}
+
 func bottomless(n int) int {
 	defer func() { _ = recover() }()
 	if n == 0 {
