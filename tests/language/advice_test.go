@@ -4,15 +4,13 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"math/big"
 	"math/bits"
 	"math/rand"
 	randv2 "math/rand/v2"
 	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
-	"sort"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -27,50 +25,40 @@ import (
 var errEmpty = errors.New("empty")
 
 func callsLibraries(_ gpu.Thread, x []int) {
-	less := func(i, j int) bool { return x[i] < x[j] }
 	var value atomic.Value
-	generator := randv2.New(randv2.NewPCG(1, 2))
 
-	sort.Slice(x, less)           // want `^cannot call sort.Slice, because of slice.go:\d+: .*; use slices.SortFunc < \w+$`
-	x[0] = rand.Intn(10)          // want `^cannot call math/rand.Intn, .*; give each thread a generator`
-	x[1] = rand.Intn(20)          // want `^cannot call math/rand.Intn, `
-	x[2] = generator.Perm(3)[0]   // want `^cannot call .*Perm, .*; fill an array`
-	_ = strings.Fields("a b")     // want `^cannot call strings.Fields, .*; call it on the host.*version of your own`
-	_ = fmt.Sprintf("%d", x[4])   // want `^fmt.Sprintf needs .*; a kernel can call Print`
-	_ = errors.Is(nil, errEmpty)  // want `; compare errors with ==`
-	x[5] = len(os.Args)           // want `; pass it as an argument`
-	value.Store(1)                // want `^cannot call sync/atomic.\(\*Value\).Store, .*; use its functions`
-	time.Sleep(time.Microsecond)  // want `^time.Sleep has no Go body; call the thread's Nanosleep`
-	_ = slices.Delete(x, 0, x[6]) // which is fine, though its append has yet to be shown to have room
+	x[0] = rand.Intn(10)         // want `^cannot call math/rand.Intn, because of .*; give each thread a generator.* < \w+$`
+	x[1] = rand.Intn(20)         // want `^cannot call math/rand.Intn, `
+	_, _ = filepath.Abs("a")     // want `^cannot call path/filepath.Abs, .*; call it on the host.*version of your own`
+	_, _ = fmt.Sscan("1", &x[4]) // want `^fmt.Sscan needs .*; a kernel can print`
+	x[5] = len(os.Args)          // want `; pass it as an argument`
+	value.Store(1)               // want `^cannot call sync/atomic.\(\*Value\).Store, .*; use its functions`
+	time.Sleep(time.Microsecond) // want `^time.Sleep has no Go body; call the thread's Nanosleep`
+	_ = slices.Clone(x)          // which is fine, with a heap
 
 	slices.SortFunc(x, func(a, _ int) int {
-		return len(make([]int, a)) // want `^make with .*; give make a constant capacity.* < callsLibraries$`
+		go fibonacci(a) // want `^a go statement .*; each GPU thread.* < callsLibraries$`
+		return a
 	})
 }
 
-// The library's append is refused only after inlining.
-func clones(_ gpu.Thread, x []int) {
-	x[0] = slices.Clone(x)[1] // want `^cannot call slices.Clone.*append may allocate.*; copy the elements`
-}
-
 func repeatsItself(_ gpu.Thread, x []int64, m *int) {
-	var mutex sync.Mutex
-	mutex.Lock()    // want `; threads meet`
-	go fibonacci(1) // want `go statement`
-	a := big.NewInt(x[0])
-	a.Mul(a, a)              // want `^cannot call math/big.\(\*Int\).Mul, .*; use numbers of a fixed size`
-	go fibonacci(*m)         // want `go statement`
-	a.Mul(a, a)              // want `Mul`
-	a.Exp(a, a, nil)         // want `Exp`
-	go fibonacci(a.BitLen()) // want `go statement`
-	mutex.Unlock()           // want `; threads meet`
+	var group sync.WaitGroup
+	group.Add(1)           // want `; threads meet`
+	go fibonacci(1)        // want `go statement`
+	x[0] = rand.Int63()    // want `^cannot call math/rand.Int63, .*; give each thread`
+	go fibonacci(*m)       // want `go statement`
+	x[1] = rand.Int63()    // want `Int63`
+	x[2] = rand.Int63n(10) // want `Int63n`
+	go fibonacci(2)        // want `go statement`
+	group.Wait()           // want `; threads meet`
 }
 
 func compileForSimulator(fn any) error { return weft.JIT(fn).Compile(weft.Simulator()) }
 
 func TestProblemsInLibraries(t *testing.T) {
 	t.Parallel()
-	Refused(t, compileForSimulator, callsLibraries, clones, repeatsItself)
+	Refused(t, compileForSimulator, callsLibraries, repeatsItself)
 }
 
 func TestProblemsAreGrouped(t *testing.T) {
@@ -78,18 +66,18 @@ func TestProblemsAreGrouped(t *testing.T) {
 	text := fmt.Sprint(compileForSimulator(repeatsItself))
 	varying := regexp.MustCompile(`(:\d+)+|, because of .*`)
 	Same(t, varying.ReplaceAllString(text, ""), `weft: cannot compile language_test.repeatsItself for the GPU:
-advice_test.go: sync.(*Mutex).Lock needs the Go runtime or the operating system
-advice_test.go: sync.(*Mutex).Unlock needs the Go runtime or the operating system
+advice_test.go: sync.(*WaitGroup).Add needs the Go runtime or the operating system
+advice_test.go: sync.(*WaitGroup).Wait needs the Go runtime or the operating system
 	threads meet through shared memory, Sync and atomics
 	in language_test.repeatsItself
 advice_test.go: a go statement needs the Go scheduler
 	also at advice_test.go, advice_test.go
 	each GPU thread already runs the kernel; launch more threads instead
 	in language_test.repeatsItself
-advice_test.go: cannot call math/big.(*Int).Mul
+advice_test.go: cannot call math/rand.Int63
 	also at advice_test.go
-advice_test.go: cannot call math/big.(*Int).Exp
-	use numbers of a fixed size, with Add64 and Mul64 of math/bits; or compute on the host
+advice_test.go: cannot call math/rand.Int63n
+	give each thread a generator of its own, from NewPhilox in github.com/weft-gpu/weft/gpu/rand
 	in language_test.repeatsItself`)
 }
 

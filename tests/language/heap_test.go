@@ -217,6 +217,6 @@ func TestHeapEndsWithItsThread(t *testing.T) {
 
 func TestAllocationsAreListed(t *testing.T) {
 	t.Parallel()
-	WantText(t, Must(Code(t, allocating).Allocations())(t), "heap_test.go:20: this treeNode outlives its function",
+	WantText(t, Must(Code(t, allocating).Allocations())(t), "heap_test.go:21: this language_test.treeNode outlives its function",
 		": append\n", ": joining strings\n", "variable large takes 320000 bytes")
 }

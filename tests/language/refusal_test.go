@@ -14,42 +14,15 @@ func everythingWrong(_ gpu.Thread, out []int) {
 	counts := make(chan int) // want `channels need the Go scheduler`
 	out[0] = <-counts        // want `channels need the Go scheduler`
 	go fibonacci(1)          // want `go statement`
-	_ = append(out, 1)       // want `append may allocate.*fixed-size array`
 	out[1] = deepDown()
-	_ = make([]int, out[2])     // want `make with a size that is not constant`
-	_ = os.Getpid()             // want `os.Getpid needs the Go runtime`
-	out[3] = len(fmt.Sprint(1)) // want `fmt.Sprint needs the Go runtime`
+	_ = os.Getpid()          // want `os.Getpid needs the Go runtime`
+	_, _ = fmt.Scan(&out[3]) // want `fmt.Scan needs the Go runtime`
 }
 
 func deepDown() int { return sending() }
 
 func sending() int {
 	return <-make(chan int) // want `channels need the Go scheduler.* < sending < deepDown < everythingWrong$`
-}
-
-type link struct{ next *link }
-
-func keepsEach(_ gpu.Thread, n *int) {
-	var head *link
-	for range *n {
-		head = &link{head} // want `still in use when the loop makes the next one`
-	}
-	for ; head != nil; head = head.next {
-		*n++
-	}
-}
-
-func grow(n int) *link {
-	if n == 0 {
-		return nil
-	}
-	return &link{grow(n - 1)} // want `outlives its function`
-}
-
-func huge(_ gpu.Thread, i *int) {
-	var table [1 << 20]int // want `takes 8388608 bytes, and a thread's limit is 131072`
-	table[*i] = 1
-	*i = table[*i+1]
 }
 
 func badShared(t gpu.Thread) {
@@ -80,8 +53,7 @@ func badVariables(_ gpu.Thread, x []int) { // want `language_test.done is a chan
 func TestRefusals(t *testing.T) {
 	t.Parallel()
 	Refused(t, func(fn any) error { return weft.JIT(fn).Compile(weft.Simulator()) },
-		everythingWrong, keepsEach, huge, badShared, badVariables,
-		func(_ gpu.Thread, n int, out *bool) { *out = grow(n) == nil },
+		everythingWrong, badShared, badVariables,
 		func(gpu.Thread, chan int) {}, // want `cannot be passed to a GPU`
 	)
 }

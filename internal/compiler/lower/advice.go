@@ -7,7 +7,7 @@ import (
 	"golang.org/x/tools/go/ssa"
 )
 
-// Advice must be something that the user can do. "Give make a constant capacity" is not, if the make is in math/big.
+// Advice must be something that the user can do. "Launch more threads" is not, if the go statement is in a library.
 // So a problem inside a library is reported at the user's call of it, with advice about that call.
 
 const (
@@ -17,33 +17,25 @@ const (
 	randomAdvice  = "give each thread a generator of its own, from NewPhilox in " + gpuPath + "/rand"
 	logAdvice     = "print with fmt.Printf, and stop with panic"
 	clockAdvice   = "measure time with gpu.Nanotime, or pass the time of day as a number"
-	shuffleAdvice = "fill an array, and shuffle it with the generator's Shuffle"
 )
 
 // alternatives says what to write in place of a function that a kernel cannot call.
 // A key is the [qualifiedName] of a function, or the path of a package.
 var alternatives = map[string]string{
-	"fmt":                    "a kernel can print, and format its basic types; scan text on the host",
-	"log":                    logAdvice,
-	"log/slog":               logAdvice,
-	"math/big":               "use numbers of a fixed size, with Add64 and Mul64 of math/bits; or compute on the host",
-	"math/rand":              randomAdvice,
-	"math/rand.Rand.Perm":    shuffleAdvice,
-	"math/rand/v2":           randomAdvice,
-	"math/rand/v2.Rand.Perm": shuffleAdvice,
-	"os.Exit":                "stop with panic, which comes back as the launch's error",
-	"reflect":                "use a type switch, or a generic function",
-	"runtime.Gosched":        "call the thread's Yield",
-	"slices.Clone":           "copy the elements to a fixed-size array, or to a buffer",
-	"sort.Slice":             "use slices.SortFunc",
-	"sort.SliceIsSorted":     "use slices.IsSortedFunc",
-	"sort.SliceStable":       "use slices.SortStableFunc",
-	"sync":                   meetAdvice,
-	"sync/atomic":            "use its functions and types for integers and pointers",
-	"testing":                "store the results, and check them on the host",
-	"time.Now":               clockAdvice,
-	"time.Since":             clockAdvice,
-	"time.Sleep":             "call the thread's Nanosleep",
+	"fmt":             "a kernel can print, and format its basic types; scan text on the host",
+	"log":             logAdvice,
+	"log/slog":        logAdvice,
+	"math/rand":       randomAdvice,
+	"math/rand/v2":    randomAdvice,
+	"os.Exit":         "stop with panic, which comes back as the launch's error",
+	"reflect":         "use a type switch, or a generic function",
+	"runtime.Gosched": "call the thread's Yield",
+	"sync":            meetAdvice,
+	"sync/atomic":     "use its functions and types for integers and pointers",
+	"testing":         "store the results, and check them on the host",
+	"time.Now":        clockAdvice,
+	"time.Since":      clockAdvice,
+	"time.Sleep":      "call the thread's Nanosleep",
 }
 
 // insteadOf returns the advice for a call of fn that cannot run, or otherwise if there is none for fn in particular.
