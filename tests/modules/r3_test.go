@@ -1,4 +1,4 @@
-package gonum_test
+package modules_test
 
 import (
 	"testing"
