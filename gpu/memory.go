@@ -12,7 +12,7 @@ type Vec4[T any] struct{ X, Y, Z, W T }
 // AsVec2 returns the elements of s as pairs, in the same memory. An element that is left over is not in the result.
 //
 // It panics unless s starts at a multiple of a pair's size, or of 16 bytes. Buffers, host slices and shared arrays do;
-// local arrays may not.
+// local arrays, and what a kernel allocates, may not.
 func AsVec2[T any](s []T) []Vec2[T] { return unsafe.Slice(aligned[Vec2[T]](s), len(s)/2) }
 
 // AsVec4 is [AsVec2] for groups of four.
