@@ -50,6 +50,11 @@ type Loader struct {
 	methodNames   map[string]depth   // the names that wanted code mentions, and how much it wants of such methods
 	methodsByName map[string][]*decl // the methods of wanted types
 
+	// Shallow code is only searched, and may be anywhere in the program. If the methods of its types were wanted deep
+	// for their names, such as String, most of the program would follow. So those wait until a client asks for them.
+	inShallow bool
+	onRequest map[*decl]bool
+
 	grew bool  // more is wanted than the last Build gave
 	err  error // from the first package that could not be parsed, or whose files are in doubt
 
@@ -75,6 +80,7 @@ func (w *Workspace) NewLoader(config Config) *Loader {
 		// Code depends on these without naming them, as when it returns a value as an error, or prints one.
 		methodNames:   map[string]depth{"Error": signature, "String": signature},
 		methodsByName: map[string][]*decl{},
+		onRequest:     map[*decl]bool{},
 	}
 
 	l.use(l.runtime)
@@ -125,6 +131,11 @@ func (l *Loader) want(d *decl, level depth) {
 	l.wanted[d] = level
 	l.grew = true
 	l.use(d.file.pkg)
+
+	if level == shallow && !l.inShallow {
+		l.inShallow = true
+		defer func() { l.inShallow = false }()
+	}
 
 	// How much is wanted of what d's code mentions.
 	mentioned := signature
@@ -189,7 +200,7 @@ func (l *Loader) mention(d *decl, level depth) {
 		return
 	}
 	fn, isFunc := d.node.(*ast.FuncDecl)
-	if !isFunc || l.isOpaque(d, fn) {
+	if !isFunc || l.onRequest[d] || l.isOpaque(d, fn) {
 		level = signature
 	}
 	l.want(d, level)
@@ -222,6 +233,7 @@ func (l *Loader) offerMethods(p *pkg, typeName string) {
 		for _, method := range methods {
 			name := method.node.(*ast.FuncDecl).Name.Name
 			l.methodsByName[name] = append(l.methodsByName[name], method)
+			l.onRequest[method] = l.inShallow
 			l.mention(method, l.methodNames[name])
 		}
 	}
