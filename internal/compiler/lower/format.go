@@ -1,7 +1,6 @@
 package lower
 
 import (
-	"fmt"
 	"go/types"
 	"reflect"
 	"slices"
@@ -104,33 +103,8 @@ func (f *function) listElement(t types.Type, data *ir.Value, index []value) valu
 
 // typeText is a case of fmt.typeText.
 func (f *function) typeText(t types.Type, _ *ir.Value, _ []value) value {
-	text, ok := reflectText(t)
-	if !ok {
-		f.panicFatally("fmt: a GPU cannot write the name of this type")
-		return nil
+	if t == nil {
+		return f.stringConstant("<nil>")
 	}
-	return f.stringConstant(text)
-}
-
-// reflectText writes t as package reflect does. It reports false for the types for which that takes more than names.
-func reflectText(t types.Type) (text string, ok bool) {
-	prefix := ""
-	switch t := types.Unalias(t).(type) {
-	case *types.Basic:
-		return typeName(t), true
-	case *types.Named:
-		return typeName(t), t.TypeArgs().Len() == 0
-	case *types.Interface:
-		return typeName(t), t.NumMethods()+t.NumEmbeddeds() == 0
-	case *types.Pointer:
-		prefix = "*"
-	case *types.Slice:
-		prefix = "[]"
-	case *types.Array:
-		prefix = fmt.Sprintf("[%d]", t.Len())
-	default:
-		return "", false
-	}
-	text, ok = reflectText(elemOf(t))
-	return prefix + text, ok
+	return f.stringConstant(runtimeText(t))
 }
