@@ -67,7 +67,9 @@ func TestErrors(t *testing.T) {
 }
 
 func TestBuildingText(t *testing.T) {
-	numbers := []string{"12", "-7", "1e3", "x", "0.1", "99999999999999999999", "1e999", "é\t世", "2.2250738585072011e-308"}
+	numbers := []string{
+		"12", "-7", "1e3", "x", "0.1", "99999999999999999999", "1e999", "é\t世", "2.2250738585072011e-308",
+	}
 	sameText(t, len(numbers), func(i int) string {
 		s := numbers[i]
 		var b strings.Builder

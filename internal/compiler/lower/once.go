@@ -14,11 +14,11 @@ import (
 // A table that a package builds at its first use, under sync.Once, is built in the compiler, as if another goroutine
 // had been first. Package writers says which variables are such guards. A call that passes one becomes:
 //
-//	once.Do(build)    →    call run          func run() { if !state.done { state.results = build(); state.done = true } }
-//	                       load state.results
+//	once.Do(build)    →    call run              func run():
+//	                       load state.results        if !state.done { state.results = build(); state.done = true }
 //
-// Initialisation code may make that call. After all of that has run, the compiler calls run itself, and then empties it.
-// So a kernel finds only constants, or if build cannot run in the compiler, the refusal of the variable state.
+// Initialisation code may make that call. After all of that has run, the compiler calls run itself, and then empties
+// it. So a kernel finds only constants, or if build cannot run in the compiler, the refusal of the variable state.
 
 // lazyInit is what is known of one guard.
 type lazyInit struct {
@@ -96,7 +96,8 @@ func (f *function) loadsGuard(load *ssa.UnOp) bool {
 
 // isBuiltLazily reports whether one lazy function writes v, and the kernel passes its guard.
 func (l *lowerer) isBuiltLazily(v *variable) bool {
-	return len(v.Lazy) == 1 && slices.ContainsFunc(l.lazyInits, func(once *lazyInit) bool { return once.lazy == v.Lazy[0] })
+	isRun := func(once *lazyInit) bool { return once.lazy == v.Lazy[0] }
+	return len(v.Lazy) == 1 && slices.ContainsFunc(l.lazyInits, isRun)
 }
 
 // refuseUnguarded refuses the variables that a lazy function writes, unless the kernel passes its guard. Otherwise it

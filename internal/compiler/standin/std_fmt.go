@@ -51,7 +51,7 @@ func (p *pp) printArg(x any, verb rune) {
 		p.fmt.fmtS(typeText(x))
 	case verb == 'p':
 		fatal("fmt: a GPU cannot format with %p")
-	case isBytes && p.fmt.sharpV:
+	case isBytes && p.fmt.sharpV && verb == 'v':
 		b := x.([]byte)
 		p.putInGoSyntax("[]byte", x, len(b), b == nil, verb)
 	default:
