@@ -25,6 +25,7 @@ var heapThemes = []string{
 	"ptr", "ptr handle", "ptr ptrs", "ptr array", "ptr node", "node record", "ptr node record",
 	"view", "view array ptr", "list view", "list", "fn", "fn ptr", "fn fns",
 	"box", "box ptr", "box node", "box fn", "text", "text bytes", "text box",
+	"counts", "names ptr", "names text", "pairs", "groups", "set ptr", "set box",
 }
 
 var heapControl = []string{
