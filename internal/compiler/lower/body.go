@@ -45,11 +45,13 @@ func (f *function) goBody(args []value) {
 		return
 	}
 	f.bodies = append(f.bodies, f.fn)
+	f.written[f.Func] = f.fn.Syntax() != nil
 	f.values = map[ssa.Value]value{}
 	f.blocks = map[*ssa.BasicBlock]*ir.Block{}
 	f.exits = map[*ir.Block]*ssa.BasicBlock{}
 	f.phis = map[*ssa.Phi]value{}
 	f.rounded = f.findRoundings()
+	f.skipped = f.findUnevaluated()
 
 	f.bindParams(args)
 	f.prepareDefers()
@@ -100,6 +102,9 @@ func (f *function) block(b *ssa.BasicBlock) []*ssa.BasicBlock {
 	f.Block = f.blocks[b]
 	f.startPhis(b)
 	for _, instr := range inCompilerOrder(b.Instrs) {
+		if f.skipped[instr] {
+			continue
+		}
 		f.at(instr.Pos())
 		f.instruction(instr)
 		if !f.isOpen() { // it has returned or panicked

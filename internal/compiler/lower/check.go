@@ -18,6 +18,9 @@ const (
 	nilText      = "invalid memory address or nil pointer dereference"
 	overflowText = "integer overflow"
 	divideText   = "integer divide by zero"
+
+	nilPanicText  = "panic called with nil argument"
+	assertionText = "interface conversion: "
 )
 
 // bound is a kind of bounds check. In its messages, the host puts the index for %x and the limit for %y.
@@ -64,6 +67,9 @@ var (
 		text:     "slice bounds out of range [%x:%y:]",
 		negative: "slice bounds out of range [%x::]",
 	}
+
+	// make([]T, n, c) with a constant c, which go/ssa turns into new([c]T)[:n]
+	makeBound = bound{text: "makeslice: cap out of range", negative: "makeslice: len out of range"}
 
 	// [N]T(x) and (*[N]T)(x)
 	arrayLengthBound = bound{
@@ -118,7 +124,7 @@ func (f *function) checkBound(kind bound, x operand, limit *ir.Value) {
 		op = ir.OpULt
 	}
 	message := ir.Message{Message: record.Message{Text: kind.text, Operands: true}, Bounds: true}
-	if x.signed {
+	if x.signed || kind == makeBound {
 		message.Negative = kind.negative
 	}
 	f.check(f.Binary(op, x.Value, limit), message, x.Value, limit)

@@ -42,6 +42,7 @@
 //	body.go, phi.go          walking its blocks
 //	instruction.go           from each instruction of go/ssa to the file that handles it
 //	order.go                 the order of the checks in a statement
+//	unevaluated.go           the range expressions that are not evaluated
 //	check.go                 run-time checks
 //	refuse.go, doomed.go     refusals, and why those on the way to a panic do not count
 //	advice.go                what to write in place of a library's function, or of a package variable
@@ -64,6 +65,9 @@
 //	interface.go, assertion.go       interfaces; type assertions
 //	dynamic.go                       the switches that func values and interfaces need
 //	defer.go, panic.go               defer and panic
+//	deferlist.go                     defer in a loop
+//	recover.go, catchable.go         recover; the copies of the functions whose panics it may get
+//	runtimeerror.go, typetext.go     run-time errors as values; the names of types in them
 //	print.go, encode.go, describe.go printing, which leaves values for the host to format
 //	variable.go                      package variables, and running the code that initialises them
 //	live.go                          those that a launch takes from the host instead
