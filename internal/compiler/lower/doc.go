@@ -45,6 +45,7 @@
 //	unevaluated.go           the range expressions that are not evaluated
 //	check.go                 run-time checks
 //	refuse.go, doomed.go     refusals, and why those on the way to a panic do not count
+//	unsupported.go           the option that turns all of them into panics
 //	advice.go                what to write in place of a library's function, or of a package variable
 //	unroll.go                the //weft:unroll above a loop
 //	debug.go                 keeping variables where a debugger finds them
@@ -76,6 +77,9 @@
 //
 //	intrinsic.go             which functions the compiler provides itself; those that are one instruction
 //	intrinsic_table.go       the list of those that take more, which the other intrinsic_*.go expand
+//	standin.go               what runs of the standard library by way of package standin
+//	reflect.go, format.go    what that needs to know of types, for errors and sort; for fmt
+//	once.go, lock.go         tables that are built under a sync.Once; locks
 //	directive.go             the //weft: comments on a function
 //	ptx.go                   //weft:ptx, inline assembly
 //	extern.go, ccall.go      //weft:extern, and the call of CUDA C++ that it stands for

@@ -56,6 +56,7 @@ type Result struct {
 	Root    *ssa.Function          // the function that was asked for
 	Funcs   []*ssa.Function        // all that were lowered from their source
 	Origins []*ir.Origin           // one for each of Funcs
+	Excused []ir.Problem           // what the option PanicIfUnsupported has turned into panics
 
 	// Live has the package variables that the kernel takes from the host. NextLive names those to add if the passes
 	// find that pointers into the others meet the host's data.
@@ -82,7 +83,7 @@ func (r *Refused) List() []abi.Problem {
 
 // Lower translates a kernel or a device function, and all that it reaches.
 func Lower(r Request) (*Result, error) {
-	loader := r.Workspace.NewLoader(source.Config{Opaque: isOpaque, Runtime: devrt.Source()})
+	loader := r.Workspace.NewLoader(source.Config{Opaque: r.isOpaque, Runtime: devrt.Source()})
 	recovers := false
 	for {
 		prog, err := loader.Build()
@@ -209,6 +210,11 @@ func (l *lowerer) run() (*Result, error) {
 	if more := l.refusedButMayBeLive(module); len(more) > 0 {
 		return nil, liveError(more)
 	}
+	var excused []ir.Problem
+	if l.excusesProblems() {
+		excused, problems = problems, nil
+		panicAtRefusals(module)
+	}
 	if len(problems) > 0 {
 		planned.explain(module)
 	}
@@ -221,6 +227,7 @@ func (l *lowerer) run() (*Result, error) {
 		result.Live = append(result.Live, v.source)
 	}
 	result.NextLive = l.likeliestToMeetHost(module)
+	result.Excused = excused
 	for _, fn := range l.lowered {
 		result.Origins = append(result.Origins, l.origin(fn))
 	}
