@@ -36,7 +36,7 @@ func measure(what string, all ...sort.Interface) {
 	lengths := make([]int32, len(all))
 	err := weft.Each(len(all), func(i int) { // line 28
 		if all[i].Len() > 0 {
-			lengths[i*int(step)]--
+			lengths[i*int(step)] -= weights[what]
 		}
 	})
 	fmt.Printf("%s: %q\n", what, fmt.Sprint(err))
@@ -53,7 +53,9 @@ func main() {
 
 var step int32
 
-func init() { step = int32(len(os.Args)) }
+var weights = map[string]int32{}
+
+func init() { step, weights[os.Args[0]] = int32(len(os.Args)), 1 }
 `
 
 func TestGeneratedLoops(t *testing.T) {
