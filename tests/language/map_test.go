@@ -118,7 +118,7 @@ func misuseMap(how int) (n int) {
 	}
 	switch how / 2 {
 	case 0:
-		none[key] = 1
+		none[key] = 1 //nolint:staticcheck // it must panic
 	case 1:
 		delete(none, how)
 		clear(none)

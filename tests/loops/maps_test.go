@@ -132,7 +132,7 @@ func TestMapsInMirror(t *testing.T) {
 	Everywhere(t, func(t *testing.T, dev *weft.Device) {
 		a, cities := newAtlas()
 		mirror := Must(weft.NewMirror(dev, a))(t)
-		defer mirror.Free()
+		defer func() { OK(t, mirror.Free()) }()
 		names := a.byName
 		body := func(i int) {
 			c := names["abc"[i:i+1]]

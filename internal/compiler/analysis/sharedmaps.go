@@ -14,6 +14,9 @@ import (
 // values. Each takes some of the kernel's own maps for the host's, so it is refused only if both agree.
 func SharedMapWrites(m *ir.Module, pointers Pointers) []ir.Problem {
 	kernel, p := m.Entry.Kernel, pointers[m.Entry]
+	if kernel == nil || kernel.Reach == nil {
+		return nil
+	}
 	for i := range kernel.Params {
 		entry := kernel.Entry(i)
 		if entry == nil {

@@ -19,7 +19,8 @@ import (
 
 // heldDirectly reports whether the data of an interface is the t itself, and not the address of a box.
 func (l *lowerer) heldDirectly(t types.Type) bool {
-	return slices.Equal(l.scalars(t), []ir.Type{ir.Ptr}) && !l.layout(t).indirect
+	// A struct that ends in an empty field is padded, and so Go boxes it.
+	return l.layout(t).size == ir.Ptr.Size() && slices.Equal(l.scalars(t), []ir.Type{ir.Ptr})
 }
 
 // makeInterface returns an interface that holds x, which is a t. It notes that interfaces can hold that type.
@@ -78,7 +79,7 @@ func (l *lowerer) methodQuery(iface types.Type, method *types.Func) *query {
 			return f.callFunction(fn, append([]value{receiver}, args[1:]...))
 		})
 	}
-	return l.query("method "+method.Id(), iface, results, func(q *query) { q.forType = target })
+	return l.query("method "+method.Id(), iface, params, results, func(q *query) { q.forType = target })
 }
 
 // equalInterfaces builds x == y. "Two interface values are equal if they have identical dynamic types and equal dynamic
@@ -107,7 +108,7 @@ func (l *lowerer) equalityQuery() *query {
 			return value{f.equal(t, x, y)}
 		})
 	}
-	return l.query("equal", anyType, results, func(q *query) {
+	return l.query("equal", anyType, params, results, func(q *query) {
 		q.forType = target
 		q.Default = l.fixedAnswer("equal", params, true) // both are nil
 	})
