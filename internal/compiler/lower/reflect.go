@@ -38,7 +38,7 @@ func (l *lowerer) typeQuery(
 			return answer(f, t, args[0].scalar(), args[1:])
 		})
 	}
-	return l.query(name, anyType, results, func(q *query) {
+	return l.query(name, anyType, afterPointer(params), results, func(q *query) {
 		q.Default = caseFor(nil)
 		q.forType = func(t types.Type) *ir.Func {
 			if !applies(t) {
