@@ -35,8 +35,8 @@ var _ = sort.Interface(named{})
 func measure(what string, all ...sort.Interface) {
 	lengths := make([]int32, len(all))
 	err := weft.Each(len(all), func(i int) { // line 28
-		if all[i].Len() > 0 {
-			lengths[i*int(step)] -= weights[what]
+		if all[i].Len() > least[what] {
+			lengths[i*int(step)]--
 		}
 	})
 	fmt.Printf("%s: %q\n", what, fmt.Sprint(err))
@@ -53,9 +53,9 @@ func main() {
 
 var step int32
 
-var weights = map[string]int32{}
+var least = map[string]int{}
 
-func init() { step, weights[os.Args[0]] = int32(len(os.Args)), 1 }
+func init() { step, least[os.Args[0]] = int32(len(os.Args)), 1 }
 `
 
 func TestGeneratedLoops(t *testing.T) {
