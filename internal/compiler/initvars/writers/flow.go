@@ -133,11 +133,20 @@ func (a *analysis) use(r reference, user ssa.Instruction) {
 
 // load notes that v is read through r.
 func (a *analysis) load(r reference, v ssa.Value) {
+	// Nothing changes the standard library's errors. And they are returned so far that the search would read most of
+	// the program, which for strconv.ErrSyntax takes a minute.
+	if !r.held && a.prog.IsStandard(a.variable.Pkg.Pkg) && isError(a.variable) {
+		return
+	}
 	// Held does not count levels, so what local memory holds may itself point to local memory.
 	if r.held {
 		a.follow(r, v)
 	}
 	a.follow(r.contents(), v)
+}
+
+func isError(g *ssa.Global) bool {
+	return types.Identical(g.Type(), types.NewPointer(types.Universe.Lookup("error").Type()))
 }
 
 // store notes that user stores r at an address. If that is in memory which the function has made, all of that memory
