@@ -145,7 +145,7 @@ func isError(t types.Type) bool {
 func (a *analysis) load(r reference, v ssa.Value) {
 	// Nothing changes the standard library's errors. And they are returned so far that the search would read most of
 	// the program, which for strconv.ErrSyntax takes a minute.
-	if !r.held && a.prog.IsStandard(a.variable.Pkg.Pkg) && isError(a.variable) {
+	if !r.held && a.prog.IsStandard(a.variable.Pkg.Pkg) && isOfTypeError(a.variable) {
 		return
 	}
 	// Held does not count levels, so what local memory holds may itself point to local memory.
@@ -155,7 +155,7 @@ func (a *analysis) load(r reference, v ssa.Value) {
 	a.follow(r.contents(), v)
 }
 
-func isError(g *ssa.Global) bool {
+func isOfTypeError(g *ssa.Global) bool {
 	return types.Identical(g.Type(), types.NewPointer(types.Universe.Lookup("error").Type()))
 }
 
