@@ -74,8 +74,14 @@ func hasReferences(t types.Type) bool {
 // use works out what an instruction does with r, which is one of its operands.
 func (a *analysis) use(r reference, user ssa.Instruction) {
 	switch user := user.(type) {
-	case *ssa.DebugRef, *ssa.BinOp, *ssa.If, *ssa.Panic:
+	case *ssa.DebugRef, *ssa.BinOp, *ssa.If:
 		// These write nothing, and give no reference.
+
+	case *ssa.Panic:
+		// Whatever recovers it gets the reference. An error is taken to be only read there.
+		if box, isBox := user.X.(*ssa.MakeInterface); !r.behind || isBox && !isError(box.X.Type()) {
+			a.escape(r, user)
+		}
 
 	case *ssa.UnOp, *ssa.Range: // *r, <-r, range r
 		a.load(r, user.(ssa.Value))
@@ -131,13 +137,26 @@ func (a *analysis) use(r reference, user ssa.Instruction) {
 	}
 }
 
+func isError(t types.Type) bool {
+	return types.Implements(t, types.Universe.Lookup("error").Type().Underlying().(*types.Interface))
+}
+
 // load notes that v is read through r.
 func (a *analysis) load(r reference, v ssa.Value) {
+	// Nothing changes the standard library's errors. And they are returned so far that the search would read most of
+	// the program, which for strconv.ErrSyntax takes a minute.
+	if !r.held && a.prog.IsStandard(a.variable.Pkg.Pkg) && isOfTypeError(a.variable) {
+		return
+	}
 	// Held does not count levels, so what local memory holds may itself point to local memory.
 	if r.held {
 		a.follow(r, v)
 	}
 	a.follow(r.contents(), v)
+}
+
+func isOfTypeError(g *ssa.Global) bool {
+	return types.Identical(g.Type(), types.NewPointer(types.Universe.Lookup("error").Type()))
 }
 
 // store notes that user stores r at an address. If that is in memory which the function has made, all of that memory
