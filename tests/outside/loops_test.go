@@ -35,7 +35,7 @@ var _ = sort.Interface(named{})
 func measure(what string, all ...sort.Interface) {
 	lengths := make([]int32, len(all))
 	err := weft.Each(len(all), func(i int) { // line 28
-		if all[i].Len() > 0 {
+		if all[i].Len() > least[what] {
 			lengths[i*int(step)]--
 		}
 	})
@@ -53,7 +53,9 @@ func main() {
 
 var step int32
 
-func init() { step = int32(len(os.Args)) }
+var least = map[string]int{}
+
+func init() { step, least[os.Args[0]] = int32(len(os.Args)), 1 }
 `
 
 func TestGeneratedLoops(t *testing.T) {
