@@ -92,9 +92,8 @@ func kernelPasses() []pass {
 		why: "After all inlining, which keeps most variables from escaping.",
 	}, {
 		name: "refuse-map-writes", stage: accepting, kind: refusing,
-		when: func(p *pipeline) bool { return isKernel(p) && p.module.Entry.Kernel.Reach != nil },
-		run:  func(p *pipeline) bool { return p.refuse(analysis.SharedMapWrites(p.module, p.knownPointers())...) },
-		why:  "Before arguments are hoisted, which not every launch allows, and so must have no say.",
+		run: func(p *pipeline) bool { return p.refuse(analysis.SharedMapWrites(p.module, p.knownPointers())...) },
+		why: "Before arguments are hoisted, which not every launch allows, and so must have no say.",
 	}, {
 		name: "hoist-arguments", stage: accepting, kind: faster,
 		when: func(p *pipeline) bool { return p.hoists && isKernel(p) && p.module.Entry.Kernel.Reach != nil },
