@@ -14,7 +14,7 @@ var fasterCases = []passCase{{
 	kernel: sumByHelper, holds: loadsTogether(4),
 }, {
 	pass: "simplify", claim: "an append is seen to fit",
-	kernel: appendWithinArray, holds: isAccepted,
+	kernel: appendWithinArray, holds: needsNoHeap,
 }, {
 	pass: "promote", claim: "a counter in a struct serves as any other",
 	kernel: sumByCursor, holds: loadsTogether(4),

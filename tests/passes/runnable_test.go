@@ -106,8 +106,7 @@ func linkNodes(_ gpu.Thread, x []int32) {
 }
 
 func appendToArgument(_ gpu.Thread, x []int32) {
-	x = append(x, 1)
-	x[0] = x[1]
+	x[0] = append(x, 1)[1]
 }
 
 func storeLane(t gpu.Thread, x []int32) {

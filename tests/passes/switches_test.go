@@ -31,10 +31,10 @@ func firstGroups(pattern, text string) []string {
 // dumped returns the passes that printed text has a dump after.
 func dumped(printed string) []string { return firstGroups(`(?m)^# \S+ after ([a-z-]+)\. `, printed) }
 
-// passesThatRun leaves out the one that takes the place of inline, and the one for captured variables.
+// passesThatRun leaves out the one that takes the place of inline, and those for captured variables and the heap.
 func passesThatRun(t *testing.T) []string {
 	return slices.DeleteFunc(passNames(t), func(name string) bool {
-		return name == "inline-required" || name == "hoist-arguments"
+		return slices.Contains([]string{"inline-required", "hoist-arguments", "move-to-heap", "expand-allocations"}, name)
 	})
 }
 
