@@ -1,7 +1,7 @@
 package devrt
 
-// A panic that may be recovered must not touch the launch's report. It stays in the thread's own memory, and is reported
-// only if it leaves the outermost function that could have recovered it. Package lower says how it gets there.
+// A panic that may be recovered must not touch the launch's report. It stays in the thread's own memory, and is
+// reported only if it leaves the outermost function that could have recovered it. Package lower says how it gets there.
 
 // PanicKind says what recover makes of a panic.
 type PanicKind uint32

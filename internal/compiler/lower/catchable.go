@@ -20,7 +20,8 @@ import (
 //	    v1 = call f' x (new Unwinding) (new Trace) nil catches
 //	    if failed v1 { report the panic; unwind }
 
-// declareRecovery declares the functions of package devrt that the copies call. They are made when no more can be lowered.
+// declareRecovery declares the functions of package devrt that the copies call. They are made when no more can be
+// lowered.
 func (l *lowerer) declareRecovery() {
 	if !l.recovers {
 		return
@@ -30,7 +31,8 @@ func (l *lowerer) declareRecovery() {
 	}
 }
 
-// copier holds the copy of each function and dispatch. An entry is made before the copy is filled, which ends recursion.
+// copier holds the copy of each function and dispatch. An entry is made before the copy is filled, which ends
+// recursion.
 type copier struct {
 	*lowerer
 	copies     map[*ir.Func]*ir.Func
@@ -231,8 +233,8 @@ func onFailure(at *ir.Builder, failed *ir.Value, leaves bool, body func()) {
 	at.Block = next
 }
 
-// reporter returns the function that takes a trace and the results of devrt.Unrecovered, and panics in the ordinary way.
-// It is not inlined, so the calls around it are added to the stack like those that any panic leaves.
+// reporter returns the function that takes a trace and the results of devrt.Unrecovered, and panics in the ordinary
+// way. It is not inlined, so the calls around it are added to the stack like those that any panic leaves.
 func (l *lowerer) reporter() *ir.Func {
 	params := append([]ir.Type{ir.Ptr}, l.runtime("Unrecovered").Results...)
 	f := ir.NewFunc("unrecovered", &ir.Origin{Name: "unrecovered", Hidden: true}, params, nil)

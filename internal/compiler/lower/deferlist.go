@@ -10,8 +10,8 @@ import (
 	"github.com/weft-gpu/weft/internal/compiler/ir"
 )
 
-// A function that defers in a loop keeps all its deferred calls in a list. So does one with a loop over a function whose
-// body defers: that body captures the address of the list. The nodes are variables, so they escape to the heap.
+// A function that defers in a loop keeps all its deferred calls in a list. So does one with a loop over a function
+// whose body defers: that body captures the address of the list. The nodes are variables, so they escape to the heap.
 //
 //	defer g(x)        list = &node{list, the statement's number, x}
 //	at each return    for list != nil { n := list; list = n.next; switch n.number { case 0: g(n.x) ... } }

@@ -10,9 +10,9 @@ import (
 )
 
 // An ordinary panic claims the launch's report at once, and the passes take it that a failed check ends the thread.
-// Neither will do for a panic that may be recovered. So a function that may recover, and all that it calls, get a second,
-// catchable copy, in which a panic is plain stores and branches. Package devrt has what is stored, and catchable.go makes
-// the copies. All other code stays as fast as it was.
+// Neither will do for a panic that may be recovered. So a function that may recover, and all that it calls, get a
+// second, catchable copy, in which a panic is plain stores and branches. Package devrt has what is stored, and
+// catchable.go makes the copies. All other code stays as fast as it was.
 //
 // Both copies come from one lowering. Where they must differ, that loads from a [marker], and each copy puts its own
 // value in the place of the load.
