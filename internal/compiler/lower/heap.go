@@ -46,14 +46,14 @@ func (f *function) devrtHeapSize(*call) value { return value{f.Int64(f.HeapBytes
 
 func (f *function) devrtCheckHeapSize(c *call) value {
 	text := fmt.Sprintf("out of memory: a thread allocates more than %d bytes; see weft.HeapSize", f.HeapBytes())
-	f.Builder.Check(c.args[0].scalar(), ir.NewMessage(text))
+	f.Check(c.args[0].scalar(), ir.NewMessage(text))
 	return nil
 }
 
 func (f *function) devrtCheckGotSlot(c *call) value {
 	const text = "out of memory: the threads that hold the launch's heap do not end; " +
 		"threads that wait for each other must allocate less, and weft.HeapSize does not raise that limit"
-	f.Builder.Check(c.args[0].scalar(), ir.NewMessage(text))
+	f.Check(c.args[0].scalar(), ir.NewMessage(text))
 	return nil
 }
 
