@@ -2,6 +2,7 @@ package language_test
 
 import (
 	"runtime"
+	"slices"
 	"testing"
 
 	"github.com/weft-gpu/weft"
@@ -57,9 +58,9 @@ func whoRecovers(way int, t *trail) {
 	case 4:
 		defer c.catchIndirectly()
 	case 5:
-		defer recover() //nolint:errcheck,staticcheck // it does not recover, which is the point
+		defer recover() //nolint:errcheck // it does not recover, which is the point
 	case 6:
-		defer func() { defer recover() }() //nolint:errcheck,staticcheck // and this does
+		defer func() { defer recover() }() //nolint:errcheck // and this does
 	case 7:
 		defer func() { defer c.catch() }()
 	case 8:
@@ -230,6 +231,54 @@ func TestRecoveredPanicsLeaveNoTrace(t *testing.T) {
 		Args: []any{[]int32{0}, make([]int32, threads)},
 		Want: []any{Fill(threads, func(int) int32 { return 1 })},
 	})
+}
+
+// loopsAfterPanic has loops that look as if they waited for another thread, and that run after its own panic.
+func loopsAfterPanic(_ gpu.Thread, s []int32, n int) {
+	defer func() {
+		if n == 4 { // for a thread that is not there
+			for gpu.AtomicLoad(&s[3]) == 0 {
+			}
+		}
+	}()
+	defer func() {
+		for gpu.AtomicLoad(&s[0]) < 5 {
+			gpu.AtomicAdd(&s[0], 1)
+		}
+	}()
+	defer func() {
+		var kept []int32
+		for s[1] < 6 {
+			kept = append(kept, 1)
+			s[1] = int32(len(kept))
+		}
+	}()
+	for range n {
+		defer gpu.AtomicAdd(&s[2], 1)
+	}
+	s[n+1]++
+}
+
+func TestDeferredLoopsOutliveTheirPanic(t *testing.T) {
+	t.Parallel()
+	kernel := weft.JIT(loopsAfterPanic)
+	for name, device := range map[string]func(testing.TB) *weft.Device{"lli": Host, "gpu": GPU} {
+		t.Run(name, func(t *testing.T) {
+			dev := device(t)
+			s, err := weft.Alloc[int32](dev, 4)
+			OK(t, err)
+			defer s.Free()
+			for _, n := range []int{3, 4} {
+				OK(t, s.CopyFrom(make([]int32, 4)))
+				WantError(t, dev.Launch(kernel, One, s, n), "index out of range")
+				got, err := s.Download()
+				OK(t, err)
+				if want := []int32{5, 6, int32(n), 0}; !slices.Equal(got, want) {
+					t.Errorf("got %v, want %v", got, want)
+				}
+			}
+		})
+	}
 }
 
 func bottomless(n int) int {
