@@ -183,8 +183,8 @@ func TestBadLaunches(t *testing.T) {
 			"parameter s.In has type []float32")
 		refused("string", dev.Launch(weft.JIT(func(_ gpu.Thread, name string) {}), one, []byte("x")),
 			"parameter name has type string", "[]uint8")
-		refused("map", dev.Launch(weft.JIT(func(_ gpu.Thread, names map[int]int) {}), one, map[int]int{}),
-			"parameter names has type map[int]int, which cannot be passed")
+		refused("channel", dev.Launch(weft.JIT(func(_ gpu.Thread, names chan int) {}), one, make(chan int)),
+			"parameter names has type chan int, which cannot be passed")
 		refused("nested slices", dev.Launch(weft.JIT(func(_ gpu.Thread, rows [][]int) {}), one, [][]uint{}),
 			"parameter rows has type [][]int", "[][]uint")
 		refused("freed", dev.Launch(saxpyKernel, one, 1, freed, y), "parameter x", "freed")

@@ -131,3 +131,23 @@ func TestMinAndMaxOfThreeKeepANegation(t *testing.T) {
 }
 
 var signChange = regexp.MustCompile(`-U?R\d|IABS`)
+
+func addInsertedComplement(x uint64, low uint32) uint64 {
+	flipped := ^int(x)
+	word := flipped<<48 + int(low)
+	return uint64(max(flipped+flipped+word, math.MinInt+int(low)))
+}
+
+func addInsertedComplements(t gpu.Thread, low uint32, x []uint64) {
+	x[t.Lane()] = addInsertedComplement(x[t.Lane()], low)
+}
+
+func TestInsertedComplement(t *testing.T) {
+	t.Parallel()
+	const x, low = 0xa4dda9ddd88356b6, 912068013
+	Run(t, Case{
+		Kernel: addInsertedComplements, Args: []any{uint32(low), []uint64{x}},
+		Want: []any{[]uint64{addInsertedComplement(x, low)}},
+	})
+	WantText(t, Instructions(t, addInsertedComplements), "PRMT")
+}

@@ -33,12 +33,12 @@ func endsIn(from, end *tree) bool { return from == end || from != nil && endsIn(
 func TestComparedWithPackageVariable(t *testing.T) {
 	t.Parallel()
 	Everywhere(t, func(t *testing.T, dev *weft.Device) {
-		const reason = "compare a pointer from the host's data with one from a package variable"
 		errs, trees, same := []error{io.EOF, errors.New("EOF")}, []*tree{{left: leaf}, {}}, make([]bool, 2)
-		//nolint:errorlint // a GPU cannot run errors.Is
-		WantError(t, dev.Each(2, func(i int) { same[i] = errs[i] == io.EOF }), reason, "hazards_test.go:")
-		WantError(t, dev.Each(2, func(i int) { same[i] = endsIn(trees[i], leaf) }), reason)
+		//nolint:errorlint // the comparison is what is tested
+		OK(t, dev.Each(2, func(i int) { same[i] = errs[i] == io.EOF && endsIn(trees[i], leaf) }))
+		Same(t, same, []bool{true, false})
 
+		clear(same)
 		eof, end := io.EOF, leaf
 		//nolint:errorlint // likewise
 		OK(t, dev.Each(2, func(i int) { same[i] = errs[i] == eof && endsIn(trees[i], end) }))
@@ -107,8 +107,11 @@ func TestUnnamedTypesInInterfaces(t *testing.T) {
 }
 
 func TestUsedMapInInterface(t *testing.T) {
-	values, out := []any{map[int]int{0: 1}}, make([]int, 1)
-	WantError(t, weft.Simulator().Each(1, func(i int) { out[i] = values[i].(map[int]int)[0] }), "map", "hazards_test.go:")
+	likePlainLoop(t, func(each each) any {
+		values, out := []any{map[int]int{0: 1}}, make([]int, 1)
+		each(1, func(i int) { out[i] = values[i].(map[int]int)[0] })
+		return out
+	})
 }
 
 // Each loop reaches all rows, and by their type may write them. It must bring back only its own, and the race detector

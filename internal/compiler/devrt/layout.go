@@ -28,4 +28,4 @@ const (
 )
 
 // SlotSize is [record.SlotSize].
-var SlotSize = record.SlotSize
+func SlotSize(tier int, limit uint64) uint64 { return record.SlotSize(tier, limit) }

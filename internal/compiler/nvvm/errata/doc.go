@@ -11,7 +11,7 @@
 //
 // Some concern instructions that libNVVM makes out of others, so they can be mended only in its PTX:
 //
-//	ptx.go           three faults of the assembler
+//	ptx.go           four faults of the assembler
 //	listing.go       just enough of a reader of PTX for those
 //
 // The rest concern the link:

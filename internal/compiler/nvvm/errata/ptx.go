@@ -14,7 +14,7 @@ func PTX(text string) string {
 	code := parse(lines)
 	known := gatherFacts(code)
 	// A remedy returns the code that takes an instruction's place, or "" if it does not apply.
-	remedies := []func(instruction) string{known.widenNegation, known.fenceExtreme, known.fenceClamp}
+	remedies := []func(instruction) string{known.widenNegation, known.fenceExtreme, known.fenceClamp, known.fenceInsert}
 	for _, in := range code {
 		for _, remedy := range remedies {
 			if mended := remedy(in); mended != "" {
@@ -39,6 +39,7 @@ func fence(to, from string) string { return spell("prmt.b32", to, from, "0", "0x
 // facts says what each operand may hold, anywhere in the text.
 type facts struct {
 	zero, one, negated map[string]bool
+	complemented       map[string]bool // some of its bits have been flipped
 	copied             map[string]bool // it is the source or the result of a move or a choice
 }
 
@@ -49,10 +50,13 @@ func gatherFacts(code []instruction) *facts {
 		one:    flow.reach("0f3F800000", "1065353216"), // float32(1), and its bits as an integer
 		copied: map[string]bool{},
 	}
-	var negations []string
+	var negations, complements []string
 	for _, in := range code {
 		if f.negates(in) {
 			negations = append(negations, in.result())
+		}
+		if in.is("not", "xor") {
+			complements = append(complements, in.result())
 		}
 		if in.is("mov", "selp") {
 			for _, operand := range in.operands {
@@ -61,6 +65,7 @@ func gatherFacts(code []instruction) *facts {
 		}
 	}
 	f.negated = flow.reach(negations...)
+	f.complemented = flow.reach(complements...)
 	return f
 }
 
@@ -128,4 +133,17 @@ func (f *facts) fenceClamp(in instruction) string {
 		return ""
 	}
 	return fence(temporary(0), x) + spell(in.op, in.result(), temporary(0), limit)
+}
+
+// fenceInsert hides that the bits which are put into a 64-bit word are a complement, as in ^x<<48 | y. If the word is
+// then added to another, the assembler moves the complement across the shift, or loses it.
+func (f *facts) fenceInsert(in instruction) string {
+	if in.op != "bfi.b64" || !f.complemented[in.sources()[0]] {
+		return ""
+	}
+	const wide = "%weftwide"
+	low, high := temporary(0), temporary(1)
+	halves := "{" + low + ", " + high + "}"
+	return ".reg .b64 " + wide + "; " + spell("mov.b64", halves, in.sources()[0]) + " " + fence(low, low) + fence(high, high) +
+		spell("mov.b64", wide, halves) + " " + spell(in.op, slices.Concat([]string{in.result(), wide}, in.sources()[1:])...)
 }

@@ -27,6 +27,9 @@ func TestWhichLinesChange(t *testing.T) {
 			cvt.u32.u64 %r1, %rd2;
 			!min.u32 %r3, %r2, %r1;
 			max.s64 %rd3, %rd2, %rd1;`,
+		"inserted complement": `not.b64 %rd2, %rd1;
+			!bfi.b64 %rd3, %rd2, %rd4, 48, 16;
+			bfi.b64 %rd5, %rd1, %rd2, 48, 16;`,
 		"clamp": `mov.f32 %f2, 0f3F800000;
 			!setp.geu.ftz.f32 %p1, %f1, %f2;
 			selp.f32 %f3, 0f3F800000, %f1, %p1;
