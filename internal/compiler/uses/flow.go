@@ -21,6 +21,16 @@ type Code struct {
 	IsLive  func(*ssa.Global) bool // the variable is among the host's data
 }
 
+func (c Code) eachInstruction(visit func(ssa.Instruction)) {
+	for _, fn := range c.Bodies {
+		for _, b := range fn.Blocks {
+			for _, instr := range b.Instrs {
+				visit(instr)
+			}
+		}
+	}
+}
+
 // pool is the links of one type, where their way is not followed.
 type pool struct {
 	loose   cell        // those that are in no field
@@ -56,15 +66,15 @@ func Find(code Code) *Uses {
 	}
 
 	// All pools must be complete before the first is marked.
-	for _, visit := range []func(ssa.Instruction){f.gather, f.start} {
-		for _, fn := range code.Bodies {
-			for _, b := range fn.Blocks {
-				for _, instr := range b.Instrs {
-					visit(instr)
-				}
-			}
-		}
+	var overlaps overlaps
+	code.eachInstruction(f.gather)
+	code.eachInstruction(overlaps.gather)
+	for _, t := range code.Written {
+		overlaps.moveElements(t)
 	}
+	overlaps.expose(f.Uses)
+
+	code.eachInstruction(f.start)
 	for _, t := range code.Written {
 		f.markLoose(t, written)
 	}

@@ -11,8 +11,9 @@
 //
 // Since all values of a type are treated alike, an object has the same form on the device by whichever way it is reached.
 //
-//	uses.go  cells, and the answers
-//	flow.go  from each write back to the cells that its address may come from
+//	uses.go     cells, and the answers
+//	flow.go     from each write back to the cells that its address may come from
+//	overlap.go  fields that the host's data may point to
 //
 // Of Weft, the package may import only abi and the packages below it.
 package uses
