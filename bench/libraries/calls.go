@@ -26,15 +26,13 @@ type call struct {
 
 func allCalls() []call {
 	const many, fewer = 1 << 22, 1 << 18
-	block := must(aes.NewCipher([]byte("a key of sixteen")))
 	address := regexp.MustCompile(`^[0-9a-f]*(ab|cd)[0-9]+[a-f]`)
 
 	return []call{
 		{"sha256.Sum256", many, func(i int) uint64 { m := message(i); sum := sha256.Sum256(m[:]); return word(sum[:]) }},
 		{"sha512.Sum512", many, func(i int) uint64 { m := message(i); sum := sha512.Sum512(m[:]); return word(sum[:]) }},
 		{"md5.Sum", many, func(i int) uint64 { m := message(i); sum := md5.Sum(m[:]); return word(sum[:]) }},
-		{"aes.Encrypt", many, func(i int) uint64 { m := message(i); block.Encrypt(m[:16], m[:16]); return word(m[:]) }},
-		{"aes.NewCipher", fewer, func(i int) uint64 {
+		{"aes.NewCipher, Encrypt", fewer, func(i int) uint64 {
 			m := message(i)
 			own, _ := aes.NewCipher(m[16:32]) // the key has a valid length
 			own.Encrypt(m[:16], m[:16])

@@ -82,6 +82,12 @@ func TestWhatOnlyTheHostCanGuardIsRefused(t *testing.T) {
 	}), "mu is a sync.Mutex of the host's")
 }
 
+func TestCipherOfTheHostIsRefused(t *testing.T) {
+	t.Parallel()
+	block, text := Must(aes.NewCipher(make([]byte, 16)))(t), make([]byte, 16)
+	WantError(t, weft.Simulator().Each(1, func(int) { block.Encrypt(text, text) }), "call aes.NewCipher in the kernel")
+}
+
 var castagnoli = crc32.MakeTable(crc32.Castagnoli)
 
 func TestHashesAndCiphers(t *testing.T) {

@@ -80,7 +80,7 @@
 //	intrinsic_table.go       the list of those that take more, which the other intrinsic_*.go expand
 //	standin.go               what runs of the standard library by way of package standin
 //	reflect.go, format.go    what that needs to know of types, for errors and sort; for fmt
-//	once.go, lock.go         tables that are built under a sync.Once; locks
+//	once.go, hostonly.go         tables that are built under a sync.Once; locks
 //	directive.go             the //weft: comments on a function
 //	ptx.go                   //weft:ptx, inline assembly
 //	extern.go, ccall.go      //weft:extern, and the call of CUDA C++ that it stands for
