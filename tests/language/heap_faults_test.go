@@ -48,6 +48,6 @@ func TestPointersThatACalleeMoves(t *testing.T) {
 			return *first.ref*3 + *second.ref
 		},
 	} {
-		Unary(t, name, f, []int{1, 70})
+		Unary(t, name, f, []int{1, 70}, Large{})
 	}
 }

@@ -112,8 +112,8 @@ func allocating(op, n int) (sum int) {
 
 func TestHeap(t *testing.T) {
 	t.Parallel()
-	Binary(t, "optimised", allocating, Count(0, 9), []int{-1, 0, 9, 70, 300})
-	Binary(t, "as written", allocating, Count(0, 9), []int{0, 70}, weft.Optimize(false))
+	Binary(t, "optimised", allocating, Count(0, 9), []int{-1, 0, 9, 70, 300}, Large{})
+	Binary(t, "as written", allocating, Count(0, 9), []int{0, 70}, weft.Optimize(false), Large{})
 }
 
 // fillOwn allocates in several steps, and looks afterwards whether another thread has been there.

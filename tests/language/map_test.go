@@ -154,9 +154,9 @@ func readPackageMaps(i int) [4]int {
 
 func TestMaps(t *testing.T) {
 	Unary(t, "churn", churnMap, []int{0, 1, 4, 5, 9, 70, 300})
-	Unary(t, "keys", keysOfAllKinds, []float64{0, math.Copysign(0, -1), 1, 2.5, math.NaN(), math.Inf(1)})
-	Unary(t, "misuse", misuseMap, Count(0, 6))
-	Unary(t, "variables", readPackageMaps, []int{0, 3, 7, 99, 100})
+	Unary(t, "keys", keysOfAllKinds, []float64{0, math.Copysign(0, -1), 1, 2.5, math.NaN(), math.Inf(1)}, Large{})
+	Unary(t, "misuse", misuseMap, Count(0, 6), Large{})
+	Unary(t, "variables", readPackageMaps, []int{0, 3, 7, 99, 100}, Large{})
 }
 
 var updatedMap, deletedMap, clearedMap = map[int]int{1: 1}, map[int]int{1: 1}, map[int]int{1: 1}
@@ -168,7 +168,7 @@ func TestMapsThatTheHostChanges(t *testing.T) {
 	copied := deletedMap
 	delete(copied, 1)
 	clear(struct{ m map[int]int }{clearedMap}.m)
-	Unary(t, "read", readChangedMaps, []int{0, 1})
+	Unary(t, "read", readChangedMaps, []int{0, 1}, Large{})
 }
 
 var mapOfKernel = map[int]int{}

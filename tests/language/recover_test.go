@@ -133,7 +133,7 @@ func TestRecover(t *testing.T) {
 	trails := func(way int) [3]int {
 		return [3]int{trailOf(whoRecovers, way), trailOf(repeatedPanics, way), trailOf(defersInLoops, way)}
 	}
-	Unary(t, "trails", trails, []int{0, 1, 2, 3, 4, 5, 6, 7, 8})
+	Unary(t, "trails", trails, []int{0, 1, 2, 3, 4, 5, 6, 7, 8}, Large{})
 }
 
 // failureOf returns the message of a run-time error, and what had been written by then.
@@ -173,7 +173,7 @@ func failureOf(way, i int) (out struct {
 
 func TestRuntimeErrors(t *testing.T) {
 	t.Parallel()
-	Binary(t, "messages", failureOf, []int{0, 1, 2, 3, 4}, []int{-2, 0, 1, 19})
+	Binary(t, "messages", failureOf, []int{0, 1, 2, 3, 4}, []int{-2, 0, 1, 19}, Large{})
 }
 
 //weft:noinline

@@ -132,6 +132,7 @@ func TestLocalTimePanics(t *testing.T) {
 }
 
 func TestBigNumbers(t *testing.T) {
+	Slow(t)
 	modulus, _ := new(big.Int).SetString("340282366920938463463374607431768211297", 10)
 	sameText(t, 4, func(i int) string {
 		x := new(big.Int).Lsh(big.NewInt(int64(i)+3), 300)
@@ -143,6 +144,7 @@ func TestBigNumbers(t *testing.T) {
 var word = regexp.MustCompile(`^[a-z]+[0-9]*$`)
 
 func TestRegularExpressions(t *testing.T) {
+	Slow(t)
 	address := regexp.MustCompile(`(?i)(\w+)@(\w+)\.com`)
 	lines := []string{"abc12", "write to Ann@example.COM today", "", "12abc"}
 	sameText(t, len(lines), func(i int) string {

@@ -152,6 +152,7 @@ func (custom) Format(s fmt.State, verb rune) {
 }
 
 func TestFormatting(t *testing.T) {
+	Slow(t)
 	values := []any{
 		nil, true, -42, int8(-128), uint64(math.MaxUint64), '世', level(3), 1234.5678, float32(0.1), math.Inf(-1), 1e21,
 		complex64(1 - 2i), "hé\"llo", label("l"), []byte("ab"), []byte(nil), [2]level{1, 65}, []string{"a", "b"},

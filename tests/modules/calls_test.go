@@ -43,6 +43,7 @@ func invertElement(i int) uint64 {
 }
 
 func TestCalls(t *testing.T) {
+	Slow(t)
 	for _, c := range calls {
 		t.Run(c.name, func(t *testing.T) {
 			t.Parallel()

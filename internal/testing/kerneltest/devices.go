@@ -43,6 +43,14 @@ func GPU(t testing.TB) *weft.Device {
 	return Must(weft.Default())(t)
 }
 
+// Slow skips a test that compiles for too long for CI. It runs if WEFT_DEVICE asks for a GPU, or WEFT_TEST_SLOW is set.
+func Slow(t testing.TB) {
+	t.Helper()
+	if os.Getenv("WEFT_TEST_SLOW") == "" && !strings.HasPrefix(os.Getenv("WEFT_DEVICE"), "cuda") {
+		t.Skip("slow; set WEFT_TEST_SLOW=1")
+	}
+}
+
 var lliAvailable = sync.OnceValue(lli.Available)
 
 // Host returns a device that runs emitted IR under lli.

@@ -14,8 +14,11 @@ import (
 // Tolerance lets the floats of [Unary] and [Binary] differ, as [Case.Tolerance] does.
 type Tolerance float64
 
+// Large is a setting of [Unary] and [Binary], for [Case.Large].
+type Large struct{}
+
 // Unary checks that f gives the Go compiler's results, and its panics, for each input.
-// Settings are [weft.Option]s or a [Tolerance]; FMA is off unless they turn it on.
+// Settings are [weft.Option]s, a [Tolerance] or [Large]; FMA is off unless they turn it on.
 func Unary[A, R any](t *testing.T, name string, f func(A) R, inputs []A, settings ...any) {
 	t.Helper()
 	calls[R]{
@@ -63,9 +66,12 @@ func pick[T any](chosen []int, input func(call int) T) []T {
 func newTemplate(kernel any, settings []any) Case {
 	template := Case{Kernel: kernel, Options: []weft.Option{weft.FMA(false)}}
 	for _, setting := range settings {
-		if tolerance, ok := setting.(Tolerance); ok {
-			template.Tolerance = float64(tolerance)
-		} else {
+		switch setting := setting.(type) {
+		case Tolerance:
+			template.Tolerance = float64(setting)
+		case Large:
+			template.Large = true
+		default:
 			template.Options = append(template.Options, setting.(weft.Option))
 		}
 	}

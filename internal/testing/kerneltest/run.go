@@ -27,6 +27,8 @@ type Case struct {
 
 	// Cooperates says that threads meet, or that an instruction has no stand-in, so lli cannot run it.
 	Cooperates bool
+	// Large says that assembling the kernel is [Slow].
+	Large bool
 }
 
 // Run runs each case as a subtest. That has a subtest of its own for each device and for each architecture:
@@ -85,6 +87,9 @@ func runAll(t *testing.T, launches []Case) {
 // assemble shows that NVIDIA's tools take the kernel, which needs no GPU.
 func (c *Case) assemble(t *testing.T, arch string) {
 	t.Helper()
+	if c.Large {
+		Slow(t)
+	}
 	options := append([]weft.Option{weft.Arch(arch), weft.For(c.Args...)}, c.Options...)
 	resources := Must(Code(t, c.Kernel, options...).Resources())(t)
 	if resources.Registers == 0 {
