@@ -267,7 +267,7 @@ func TestDeferredLoopsOutliveTheirPanic(t *testing.T) {
 			dev := device(t)
 			s, err := weft.Alloc[int32](dev, 4)
 			OK(t, err)
-			defer s.Free()
+			defer func() { OK(t, s.Free()) }()
 			for _, n := range []int{3, 4} {
 				OK(t, s.CopyFrom(make([]int32, 4)))
 				WantError(t, dev.Launch(kernel, One, s, n), "index out of range")
