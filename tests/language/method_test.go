@@ -82,12 +82,16 @@ func sizedBy[T any]() any {
 }
 
 func TestGenericMethodsThatAreRefused(t *testing.T) {
-	twins := []any{scaler.Scale[int], func(scaler, int) int { return 0 }} // want `cannot be told apart`
+	twins := []any{scaler.Scale[int], func(scaler, int) int { return 7 }} // want `cannot be told apart`
 	inspect := func(fn any) error {
 		_, err := weft.Inspect(fn)
 		return err
 	}
-	Refused(t, inspect, twins[0], twins[1], sizedBy[int8](),
-		scaler{3}.Scale[int], // want `method value, which captures its receiver`
-	)
+	Refused(t, inspect, twins[0], sizedBy[int8]())
+	wantStored(t, 7, applyTo[scaler], twins[1], scaler{3})
+}
+
+func TestGenericMethodValue(t *testing.T) {
+	apply := func(_ gpu.Thread, f func(int) int, x *int) { *x = f(5) }
+	wantStored(t, 15, apply, scaler{3}.Scale[int])
 }
