@@ -1,12 +1,12 @@
 // The library's peers: a device copy for map, and CUB for the rest. Each is timed until the host has waited for it,
 // with CUB's temporary storage allocated beforehand. Prints the name, the milliseconds and a checksum.
-#include <algorithm>
-#include <chrono>
 #include <cstdio>
 #include <cub/cub.cuh>
 #include <vector>
 
-const int n = 1 << 28;
+#include "median.cuh"
+
+const int n = 1 << 28, samples = 31;
 const size_t bytes = sizeof(uint32_t) * n;
 
 uint32_t mix(uint32_t i) {
@@ -14,19 +14,6 @@ uint32_t mix(uint32_t i) {
   i ^= i >> 15;
   i *= 2246822519u;
   return i ^ i >> 13;
-}
-
-template <class Work>
-double median(Work work) {
-  std::vector<double> times(31);
-  for (double& t : times) {
-    auto start = std::chrono::steady_clock::now();
-    work();
-    cudaDeviceSynchronize();
-    t = std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count();
-  }
-  std::sort(times.begin(), times.end());
-  return times[times.size() / 2];
 }
 
 int main() {
@@ -48,15 +35,15 @@ int main() {
     return total;
   };
 
-  double time = median([&] { cudaMemcpyAsync(y, x, bytes, cudaMemcpyDeviceToDevice); });
+  double time = median(samples, [&] { cudaMemcpyAsync(y, x, bytes, cudaMemcpyDeviceToDevice); });
   printf("map %f %u\n", time, checksum(y, 3, 1));
-  time = median([&] { cub::DeviceReduce::Sum(storage, room, x, sum, n); });
+  time = median(samples, [&] { cub::DeviceReduce::Sum(storage, room, x, sum, n); });
   printf("reduce %f %u\n", time, *sum);
-  time = median([&] { cub::DeviceScan::InclusiveSum(storage, room, x, y, n); });
+  time = median(samples, [&] { cub::DeviceScan::InclusiveSum(storage, room, x, y, n); });
   printf("scan %f %u\n", time, checksum(y));
-  time = median([&] { cub::DeviceRadixSort::SortKeys(storage, room, x, y, n); });
+  time = median(samples, [&] { cub::DeviceRadixSort::SortKeys(storage, room, x, y, n); });
   printf("sort %f %u\n", time, checksum(y));
-  time = median([&] { cub::DeviceRadixSort::SortPairs(storage, room, x, y, values, sorted, n); });
+  time = median(samples, [&] { cub::DeviceRadixSort::SortPairs(storage, room, x, y, values, sorted, n); });
   printf("sort_pairs %f %u\n", time, checksum(sorted));
   return cudaDeviceSynchronize() || cudaGetLastError();
 }

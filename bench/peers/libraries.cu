@@ -1,27 +1,13 @@
 // The peers of the heap and of crypto/sha256: CUDA's malloc, and the hash of the set everyday. Each is timed until the
 // host has waited for it. Prints the name, the milliseconds and a checksum.
-#include <algorithm>
-#include <chrono>
 #include <cstdio>
 #include <numeric>
 #include <vector>
 
 #include "../sets/everyday/kernels.cu"
+#include "median.cuh"
 
 const int threads = 1 << 20;
-
-template <class Work>
-double median(int samples, Work work) {
-  std::vector<double> times(samples);
-  for (double& t : times) {
-    auto start = std::chrono::steady_clock::now();
-    work();
-    cudaDeviceSynchronize();
-    t = std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count();
-  }
-  std::sort(times.begin(), times.end());
-  return times[times.size() / 2];
-}
 
 __global__ void allocate(int words, uint64_t* out) {
   int i = blockIdx.x * blockDim.x + threadIdx.x;

@@ -30,11 +30,7 @@ func (f *Front) MadeUpSample(launch abi.Launch) *guard.Sizes {
 	}
 
 	entry := f.module.Entry
-	var size int64
-	for _, param := range entry.Kernel.Params {
-		size = max(size, param.Offset+max(param.Bytes, abi.WordSize))
-	}
-	sample.Frame = make([]byte, size)
+	sample.Frame = make([]byte, entry.Kernel.FrameEnd())
 	for i, param := range entry.Kernel.Params {
 		if t := entry.Params[i].Type; param.Bytes == 0 && (t.IsInt() || t == ir.Ptr) {
 			word := binary.LittleEndian.AppendUint64(nil, madeUpNumber(param))

@@ -42,13 +42,6 @@ func counterFrom(n int) func() int {
 //weft:noinline
 func keepIn(box **int, n int) { *box = &n }
 
-func digestOfText(s string) (sum int) {
-	for i := range len(s) {
-		sum = sum*131 + int(s[i])
-	}
-	return sum
-}
-
 func allocating(op, n int) (sum int) {
 	switch op {
 	case 0: // it grows through three tiers of slots
@@ -73,7 +66,7 @@ func allocating(op, n int) (sum int) {
 		}
 		runes, bytes := []rune(text+"\xff"), []byte(text)
 		runes[0], bytes[0] = -1, '!'
-		sum = digestOfText(text + string(runes) + string(bytes))
+		sum = digest(text + string(runes) + string(bytes))
 	case 3:
 		var root *treeNode
 		for i := range n {

@@ -71,6 +71,14 @@ func (k *Kernel) Entry(param int) *reach.Entry {
 	return nil
 }
 
+// FrameEnd returns the offset in the frame after the last parameter.
+func (k *Kernel) FrameEnd() (end int64) {
+	for _, p := range k.Params {
+		end = max(end, p.Offset+max(p.Bytes, abi.WordSize))
+	}
+	return end
+}
+
 // LeadsToLinks reports whether a parameter points to more than plain data.
 func (k *Kernel) LeadsToLinks(param int) bool {
 	entry := k.Entry(param)

@@ -77,13 +77,9 @@ func allocate(at *ir.Builder, heap *ir.HeapRuntime, v *ir.Value) *ir.Value {
 // startAndEnd gives a kernel the parameter that describes the heap. That lies after all others in the frame.
 func startAndEnd(entry *ir.Func, heap *ir.HeapRuntime) {
 	kernel := entry.Kernel
-	var end int64
-	for _, p := range kernel.Params {
-		end = max(end, p.Offset+max(p.Bytes, abi.WordSize))
-	}
 	kernel.Params = append(kernel.Params, abi.Param{
 		Name:   "heap",
-		Offset: (end + abi.WordSize - 1) &^ (abi.WordSize - 1),
+		Offset: (kernel.FrameEnd() + abi.WordSize - 1) &^ (abi.WordSize - 1),
 		Bytes:  int64(unsafe.Sizeof(record.Heap{})),
 		Align:  abi.WordSize,
 		IsHeap: true,
