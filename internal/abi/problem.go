@@ -19,9 +19,9 @@ type Problem struct {
 // ProblemsText lists problems for the user, starting with a new line. It gives each reason once, with all the places
 // that have it. Reasons that share their advice and their calls come together, before those:
 //
-//	blur.go:31:12: maps need a heap, and a kernel has none
+//	blur.go:31:12: channels need the Go scheduler
 //		also at blur.go:32, blur.go:40
-//		use an array, or sorted slices with a binary search
+//		threads meet through shared memory, Sync and atomics
 //		in main.neighbours, called from main.blur at blur.go:14
 //	blur.go:35:9: sync.(*Mutex).Lock needs the Go runtime or the operating system
 //	blur.go:37:11: sync.(*Mutex).Unlock needs the Go runtime or the operating system

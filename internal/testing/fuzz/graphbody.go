@@ -2,8 +2,8 @@ package fuzz
 
 import "fmt"
 
-// Device code has no heap. So all that a statement stores has come from the host: never a constant string, the address
-// of a local variable, or a new interface or closure.
+// What a thread makes ends with it. So all that a statement stores has come from the host: never a constant string,
+// the address of a local variable, or a new interface or closure.
 
 // reads writes some statements that change only h and the counters.
 func (s *scope) reads(count int) {
