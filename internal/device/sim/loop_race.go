@@ -24,8 +24,9 @@ func (l *loop) run() *loopFailure {
 	workers := l.workers()
 	failures := make([]*loopFailure, workers)
 
-	var finished sync.WaitGroup
+	var finished, ended sync.WaitGroup
 	finished.Add(workers)
+	ended.Add(workers)
 	for worker := range workers {
 		go func() {
 			var at cursor
@@ -33,12 +34,16 @@ func (l *loop) run() *loopFailure {
 				if at.inBody {
 					failures[worker] = l.failureAt(&at, recover())
 				}
+				// The detector reuses the traces of goroutines that have ended. So all stay until the last iteration
+				// has run, or a race between the first worker and the last would often go unreported.
 				finished.Done()
+				finished.Wait()
+				ended.Done()
 			}()
 			l.callEvery(&at, worker, workers)
 		}()
 	}
-	finished.Wait()
+	ended.Wait()
 
 	var first *loopFailure
 	for _, failure := range failures {

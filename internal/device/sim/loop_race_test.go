@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 	"testing"
 
@@ -23,6 +24,8 @@ func TestRacesBetweenIterations(t *testing.T) {
 
 	// Each is the rows and columns of a loop, and the numbers of the only two iterations that race.
 	specs := []string{"1 2 0 1", "1 100 0 99", "1 200000 70000 70001", "1 5000 8 4104", "300 127 500 627"}
+	// Whether the first worker is done before the last has begun is up to the scheduler, so that case runs often.
+	specs = append(specs, slices.Repeat([]string{"1 100 0 99"}, 20)...)
 	for _, spec := range specs {
 		child := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^"+t.Name()+"$")
 		child.Env = append(os.Environ(), racingVariable+"="+spec, "GOMAXPROCS=1", "GORACE=atexit_sleep_ms=0")
