@@ -69,7 +69,8 @@
 //	loose.go        guessing its files, if it was built from a list of them
 //	command.go      running the go command, and what it lists
 //	workspace.go    the packages of a program
-//	parse.go        choosing and parsing the files of a package
+//	parse.go        parsing the files of a package
+//	portable.go     choosing those that have no assembly
 //	standin.go      adding the stand-ins for parts of the standard library
 //	decl.go         declarations, and the names that they mention
 //	loader.go       which declarations are wanted, and how much of each

@@ -3,14 +3,11 @@ package source
 import (
 	"fmt"
 	"go/ast"
-	"go/build"
 	"go/parser"
 	"go/token"
 	"os"
 	"path/filepath"
-	"slices"
 	"strconv"
-	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -32,6 +29,8 @@ type pkg struct {
 	files   []*file
 	byName  map[string]*decl   // the package's members
 	methods map[string][]*decl // by the name of the receiver's type
+
+	isPortable bool // its files are those for an unknown processor; see portable.go
 }
 
 // file is a parsed file.
@@ -51,7 +50,7 @@ type file struct {
 func (p *pkg) parse() error {
 	p.once.Do(func() {
 		defer p.parsed.Store(true)
-		p.files, p.err = p.parseFiles()
+		p.files, p.err = p.chooseFiles()
 		if p.err != nil {
 			return
 		}
@@ -67,13 +66,8 @@ func (p *pkg) parse() error {
 	return p.err
 }
 
-// parseFiles parses all of the package's files at once.
-func (p *pkg) parseFiles() ([]*file, error) {
-	names, err := p.fileNames()
-	if err != nil {
-		return nil, err
-	}
-
+// parseFiles parses some of the package's files, all at once.
+func (p *pkg) parseFiles(names []string) ([]*file, error) {
 	files := make([]*file, len(names))
 	var group errgroup.Group
 	for i, name := range names {
@@ -86,49 +80,6 @@ func (p *pkg) parseFiles() ([]*file, error) {
 		return nil, err
 	}
 	return files, nil
-}
-
-// fileNames returns the files to compile for a GPU. Assembly is of no use there, so where a package may have some,
-// they are not the files of the host's build, but those that have Go bodies in its place.
-func (p *pkg) fileNames() ([]string, error) {
-	built := p.builtFiles()
-	if !p.Standard && len(p.SFiles) == 0 {
-		return built, nil
-	}
-
-	context := p.pureGoContext()
-	entries, err := os.ReadDir(p.Dir)
-	var names []string
-	for _, entry := range entries {
-		name := entry.Name()
-		isUnbuiltTest := strings.HasSuffix(name, "_test.go") && !slices.Contains(built, name)
-		if !strings.HasSuffix(name, ".go") || isUnbuiltTest {
-			continue
-		}
-		if match, _ := context.MatchFile(p.Dir, name); match {
-			names = append(names, name)
-		}
-	}
-	return names, err
-}
-
-// pureGoTags are the build tags that, by convention, choose Go bodies in place of assembly.
-var pureGoTags = []string{"purego", "noasm", "math_big_pure_go"}
-
-// portable lists the packages that have Go bodies only for processors for which they have no assembly.
-// Their files are chosen as for an unknown one.
-var portable = []string{"math", "internal/bytealg", "hash/crc32"}
-
-// pureGoContext returns the build constraints under which p has as little assembly as it can.
-func (p *pkg) pureGoContext() build.Context {
-	context := build.Default
-	context.CgoEnabled = !p.Standard && len(p.CgoFiles) > 0
-	context.BuildTags = slices.Concat(pureGoTags, p.workspace.command.userTags())
-	if slices.Contains(portable, p.path) {
-		context.GOARCH = "gpu"
-		context.ToolTags = nil // which name features of the host's processor, such as amd64.v1
-	}
-	return context
 }
 
 // filePath returns where a file of the listing is. Most are named from the package's folder, but one that the go

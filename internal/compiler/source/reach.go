@@ -41,6 +41,7 @@ type PackageReach struct {
 
 	Files     []string // the names of the Go files that are compiled
 	ExtraTags []string // the build tags that chose those, besides the user's
+	Portable  bool     // they were chosen as for an unknown processor
 
 	Reached bool              // something of it is needed
 	Members []string          // the names of its members that are
@@ -103,7 +104,7 @@ func (p *Program) reachOf(home *pkg) PackageReach {
 		return reach
 	}
 	if len(home.SFiles) > 0 {
-		reach.ExtraTags = pureGoTags
+		reach.ExtraTags, reach.Portable = pureGoTags, home.isPortable
 	}
 
 	reach.Files = nil

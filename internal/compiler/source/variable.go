@@ -8,10 +8,10 @@ import (
 	"errors"
 	"fmt"
 	"go/ast"
+	"go/parser"
 	"go/token"
 	"go/types"
 	"os"
-	"regexp"
 	"runtime/debug"
 	"slices"
 	"strings"
@@ -86,12 +86,14 @@ func (p *Program) IsAsBuilt(g *ssa.Global) bool {
 		}
 	}
 
-	word := regexp.MustCompile(`(^|[^\pL\pN_])` + g.Name() + `[^\pL\pN_]`)
 	for path, n := range count {
 		if n > 1 {
 			continue
 		}
-		if text, err := os.ReadFile(path); err != nil || word.Match(text) {
+		// The parser leaves unresolved what the file does not declare, so a parameter of the same name does not count.
+		syntax, err := parser.ParseFile(token.NewFileSet(), path, nil, 0)
+		isVariable := func(id *ast.Ident) bool { return id.Name == g.Name() }
+		if err != nil || syntax.Scope.Lookup(g.Name()) != nil || slices.ContainsFunc(syntax.Unresolved, isVariable) {
 			return false
 		}
 	}

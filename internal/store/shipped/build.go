@@ -11,6 +11,8 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+
+	"github.com/weft-gpu/weft/internal/abi"
 )
 
 // buildRecord is what the go command has recorded of a program's build. If it has recorded nothing, all is empty.
@@ -43,11 +45,11 @@ func (b buildRecord) includes(p *Package, file File) bool {
 	if strings.HasSuffix(file.Name, "_test.go") && b.Path != p.Path+".test" {
 		return false
 	}
-	return b.satisfies(file, p.ExtraTags)
+	return b.satisfies(file, p.ExtraTags, p.Portable)
 }
 
 // satisfies reports whether the build meets the constraints in a file's name and text, given some more tags.
-func (b buildRecord) satisfies(file File, extraTags []string) bool {
+func (b buildRecord) satisfies(file File, extraTags []string, unknownProcessor bool) bool {
 	context := build.Context{
 		GOOS:        runtime.GOOS,
 		GOARCH:      runtime.GOARCH,
@@ -59,6 +61,9 @@ func (b buildRecord) satisfies(file File, extraTags []string) bool {
 		OpenFile: func(string) (io.ReadCloser, error) {
 			return io.NopCloser(strings.NewReader(file.Constraint + "\npackage p\n")), nil
 		},
+	}
+	if unknownProcessor {
+		context.GOARCH, context.ToolTags = abi.UnknownProcessor, nil
 	}
 	matches, err := context.MatchFile("", file.Name)
 	return err == nil && matches && (context.CgoEnabled || !file.Cgo)
