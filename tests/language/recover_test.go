@@ -247,8 +247,9 @@ func loopsAfterPanic(_ gpu.Thread, s []int32, n int) {
 		}
 	}()
 	defer func() {
+		// To allocate is not to wait, so this loop has no limit on its trips.
 		var kept []int32
-		for s[1] < 6 {
+		for s[1] < 70_000 {
 			kept = append(kept, 1)
 			s[1] = int32(len(kept))
 		}
@@ -273,7 +274,7 @@ func TestDeferredLoopsOutliveTheirPanic(t *testing.T) {
 				WantError(t, dev.Launch(kernel, One, s, n), "index out of range")
 				got, err := s.Download()
 				OK(t, err)
-				if want := []int32{5, 6, int32(n), 0}; !slices.Equal(got, want) {
+				if want := []int32{5, 70_000, int32(n), 0}; !slices.Equal(got, want) {
 					t.Errorf("got %v, want %v", got, want)
 				}
 			}

@@ -50,6 +50,12 @@ func Cooperating(funcs []*ir.Func) FuncSet {
 	return LeadingTo(funcs, func(f *ir.Func) bool { return f.Contains((*ir.Value).Cooperates) })
 }
 
+// Waiting is [Cooperating] without the calls of run-time support that ends its own waits.
+func Waiting(funcs []*ir.Func) FuncSet {
+	cooperates := func(f *ir.Func) bool { return f.Contains((*ir.Value).Cooperates) }
+	return leadingThrough(funcs, cooperates, func(call *ir.Value) bool { return !call.Callee().Origin.EndsWaits })
+}
+
 // Panicking returns the functions that a panic can leave.
 func Panicking(funcs []*ir.Func) FuncSet {
 	panicsItself := func(f *ir.Func) bool {

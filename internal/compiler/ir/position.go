@@ -12,6 +12,7 @@ type Origin struct {
 	Hidden bool // it is a wrapper or a part of Weft, and is left out of stacks
 
 	ChangesMap bool // it stands for an assignment to a map, a delete or a clear
+	EndsWaits  bool // it is run-time support that waits for no thread which has panicked
 
 	Library bool   // it is in the standard library or in another module, which the user cannot be asked to change
 	Instead string // for a library, the advice if a kernel cannot call it

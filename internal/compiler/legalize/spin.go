@@ -19,7 +19,7 @@ const tripsAfterPanic = 1 << 16
 //
 // The test is on the way back to the header, so a loop that succeeds at once pays nothing.
 //
-// Not each such loop waits: it may only allocate, or go through a list of deferred calls. And in the deferred calls
+// Not each such loop waits: it may only count with an atomic. And in the deferred calls
 // that a thread makes for its own panic, the test always holds. So there a loop first gets [tripsAfterPanic] to end by
 // itself. It cannot get any number, as it may wait for a thread that has given up because of this very panic.
 func PollInSpinLoops(m *ir.Module) {
@@ -27,9 +27,9 @@ func PollInSpinLoops(m *ir.Module) {
 	if !analysis.Panicking(funcs)[m.Entry] {
 		return
 	}
-	cooperating := analysis.Cooperating(funcs)
+	mayWait := analysis.Waiting(funcs)
 	meetsOthers := func(v *ir.Value) bool {
-		return v.Cooperates() || v.Op == ir.OpCall && cooperating[v.Callee()]
+		return v.Cooperates() || v.Op == ir.OpCall && mayWait[v.Callee()] && !v.Callee().Origin.EndsWaits
 	}
 	afterPanic := blocksAfterPanic(funcs)
 	for _, f := range funcs {

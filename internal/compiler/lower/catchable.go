@@ -237,7 +237,7 @@ func onFailure(at *ir.Builder, failed *ir.Value, leaves bool, body func()) {
 // way. It is not inlined, so the calls around it are added to the stack like those that any panic leaves.
 func (l *lowerer) reporter() *ir.Func {
 	params := append([]ir.Type{ir.Ptr}, l.runtime("Unrecovered").Results...)
-	f := ir.NewFunc("unrecovered", &ir.Origin{Name: "unrecovered", Hidden: true}, params, nil)
+	f := ir.NewFunc("unrecovered", &ir.Origin{Name: "unrecovered", Hidden: true, EndsWaits: true}, params, nil)
 	f.Inlining = ir.InlineNever
 
 	at := ir.At(f.Blocks[0], f.StartLoc())

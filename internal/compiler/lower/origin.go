@@ -5,6 +5,7 @@ import (
 	"go/ast"
 	"go/types"
 	"slices"
+	"strings"
 
 	"golang.org/x/tools/go/ssa"
 
@@ -22,6 +23,8 @@ func (l *lowerer) origin(fn *ssa.Function) *ir.Origin {
 			Hidden:  isHidden(fn),
 			Library: l.isLibrary(fn),
 			Instead: insteadOf(fn, libraryAdvice),
+
+			EndsWaits: strings.HasPrefix(qualifiedName(fn), source.RuntimePath+".arena."),
 		}
 	}
 	return l.origins[fn]
