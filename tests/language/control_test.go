@@ -107,6 +107,13 @@ func TestControlFlow(t *testing.T) {
 		}
 		return sum
 	}, Ints[uint8]())
+	Unary(t, "range does not evaluate an array", func(n int) (sum int) {
+		var p *struct{ array [3]int }
+		for i := range p.array {
+			sum += i * n
+		}
+		return sum
+	}, small)
 	Unary(t, "dead code may be anything", func(n int) int {
 		const never = false
 		if never {

@@ -282,6 +282,22 @@ func TestDeferredLoopsOutliveTheirPanic(t *testing.T) {
 	}
 }
 
+func TestDeferSelectsAMethodAtOnce(t *testing.T) {
+	t.Parallel()
+	kernel := weft.JIT(func(_ gpu.Thread, steps []int32) {
+		var c interface{ peek() int }
+		steps[0] = 1
+		defer c.peek()
+		steps[0] = 2
+	})
+	Everywhere(t, func(t *testing.T, dev *weft.Device) {
+		steps := Must(weft.Alloc[int32](dev, 1))(t)
+		WantError(t, dev.Launch(kernel, One, steps), "nil pointer")
+		Same(t, Must(steps.Download())(t), []int32{1})
+		OK(t, steps.Free())
+	})
+}
+
 func bottomless(n int) int {
 	defer func() { _ = recover() }()
 	if n == 0 {

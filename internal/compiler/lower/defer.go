@@ -93,7 +93,7 @@ func inLoop(b *ssa.BasicBlock) bool {
 
 // pushDefer lowers a defer statement.
 func (f *function) pushDefer(instr *ssa.Defer) {
-	if f.Heap && instr.Call.IsInvoke() { // the method is selected here and now
+	if instr.Call.IsInvoke() { // the method is selected here and now
 		f.checkNotNil(f.value(instr.Call.Value).key())
 	}
 	i := slices.IndexFunc(f.defers, func(d *deferred) bool { return d.instr == instr })

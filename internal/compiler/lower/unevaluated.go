@@ -14,7 +14,7 @@ import (
 
 // findUnevaluated returns the instructions of such expressions.
 func (f *function) findUnevaluated() map[ssa.Instruction]bool {
-	if !f.Heap || f.fn.Syntax() == nil {
+	if f.fn.Syntax() == nil {
 		return nil
 	}
 	ranged := map[ast.Expr]bool{}
