@@ -2,6 +2,7 @@ package library_test
 
 import (
 	"crypto/aes"
+	"crypto/cipher"
 	"crypto/md5"
 	"crypto/sha256"
 	"crypto/sha512"
@@ -82,10 +83,16 @@ func TestWhatOnlyTheHostCanGuardIsRefused(t *testing.T) {
 	}), "mu is a sync.Mutex of the host's")
 }
 
-func TestCipherOfTheHostIsRefused(t *testing.T) {
-	t.Parallel()
-	block, text := Must(aes.NewCipher(make([]byte, 16)))(t), make([]byte, 16)
-	WantError(t, weft.Simulator().Each(1, func(int) { block.Encrypt(text, text) }), "call aes.NewCipher in the kernel")
+// The host's assembly keeps the round keys in another order than the Go code that a GPU runs.
+func TestCiphersOfTheHost(t *testing.T) {
+	key := func(i int) []byte { return Fill(16+8*(i%3), func(k int) byte { return byte(i / 3 * k) }) }
+	blocks := Fill(9, func(i int) cipher.Block { return Must(aes.NewCipher(key(i)))(t) })
+	sameText(t, len(blocks), func(i int) string {
+		text := []byte("sixteen letters.and as many more")
+		blocks[i].Encrypt(text, text)
+		blocks[i].Decrypt(text[16:], text[16:])
+		return string(text)
+	})
 }
 
 var castagnoli = crc32.MakeTable(crc32.Castagnoli)

@@ -62,10 +62,6 @@ func (p *planner) refusesHostOnly(t types.Type, path string) bool {
 				"%s is a %s of the host's, which a GPU cannot lock", path, name)
 		}
 		return true
-	case "crypto/internal/fips140/aes.blockExpanded":
-		p.addProblem(p.root, "capture the key, and call aes.NewCipher in the kernel",
-			"%s holds AES keys that the host has expanded, whose assembly orders their bytes in its own way", path)
-		return true
 	}
 	return false
 }
