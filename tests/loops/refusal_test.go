@@ -45,6 +45,13 @@ func TestRefusedData(t *testing.T) {
 		refused(func(i int) { scene.Lights[i].names[0] = "" }, "scene.Lights[].names, which is a map of the host")
 		refused(func(i int) { out[i] = *(*float32)(scene.Lights[i].raw) }, "scene.Lights[].raw is an unsafe.Pointer")
 
+		matrix := &struct{ first *float32 }{&make([]float32, 4)[0]}
+		first, past := matrix.first, "may go past that"
+		refused(func(i int) { out[i] = unsafe.Slice(matrix.first, 4)[3] }, "matrix.first points to one float32", past)
+		refused(func(i int) { out[i] = (*[4]float32)(unsafe.Pointer(first))[3] }, "first points to one", past)
+		refused(func(i int) { out[i] = *(*float32)(unsafe.Add(unsafe.Pointer(first), 4)) }, past)
+		refused(func(i int) { out[i] = *(*float32)(unsafe.Pointer(uintptr(unsafe.Pointer(first)) + 4)) }, past)
+
 		var thread gpu.Thread
 		refused(func(int) { thread.Sync() }, "a loop has only iterations")
 
@@ -99,4 +106,17 @@ func TestUncheckedLoop(t *testing.T) {
 	WantError(t, weft.Simulator().Each(1, body), "names is a channel")
 	OK(t, weft.Simulator().Each(1, body, weft.CheckLoops(false)))
 	Same(t, lengths[0], 4)
+}
+
+// All of a slice or an array is copied, so package unsafe may move within that.
+func TestUnsafeWithinWhatIsCopied(t *testing.T) {
+	t.Parallel()
+	Everywhere(t, func(t *testing.T, dev *weft.Device) {
+		slice, array, scale, out := []float32{1, 2}, &[2]float32{10, 20}, new(float32(3)), make([]float32, 1)
+		OK(t, dev.Each(1, func(i int) {
+			second := *(*float32)(unsafe.Add(unsafe.Pointer(array), 4))
+			out[i] = (unsafe.Slice(&slice[0], len(slice))[1] + second) * *(*float32)(unsafe.Pointer(scale))
+		}))
+		Same(t, out[0], float32(66))
+	})
 }

@@ -4,14 +4,25 @@ import (
 	"go/types"
 
 	"golang.org/x/tools/go/types/typeutil"
+
+	"github.com/weft-gpu/weft/internal/abi"
+	"github.com/weft-gpu/weft/internal/abi/gotypes"
+	"github.com/weft-gpu/weft/internal/compiler/uses"
 )
 
 // Some of the host's values would mean something else in a copy on a device.
 
 // refuseHostOnly adds a problem for each such value that the code can reach.
-func (p *planner) refuseHostOnly() {
+func (p *planner) refuseHostOnly(found *uses.Uses) {
 	var seen typeutil.Map
 	var visit func(t types.Type, path string)
+	visitIn := func(t types.Type, in abi.Holder, path string) {
+		if isPointer(t) && found.IsLeft(t, in) {
+			p.addProblem(p.root, "hold a slice there, which tells how far the memory goes",
+				"%s points to one %s, and code of package unsafe may go past that", path, typeName(elemOf(t)))
+		}
+		visit(t, path)
+	}
 	visit = func(t types.Type, path string) {
 		if seen.Set(t, true) != nil {
 			return
@@ -23,29 +34,33 @@ func (p *planner) refuseHostOnly() {
 		case *types.Struct:
 			for i := range u.NumFields() {
 				if p.touched.Has(t, i) {
-					visit(u.Field(i).Type(), path+"."+u.Field(i).Name())
+					visitIn(u.Field(i).Type(), abi.Holder{Struct: gotypes.TypeOf(t), Field: i}, path+"."+u.Field(i).Name())
 				}
 			}
 		case *types.Pointer:
-			visit(u.Elem(), path)
+			visitIn(u.Elem(), abi.Holder{}, path)
 		case interface{ Elem() types.Type }:
-			visit(u.Elem(), path+"[]")
+			visitIn(u.Elem(), abi.Holder{}, path+"[]")
 		}
 	}
 
 	for _, link := range p.links {
-		visit(link.typ, link.path)
+		if link.isArgument {
+			visitIn(link.typ, link.in, link.path)
+		} else { // the address of a variable
+			visit(link.typ, link.path)
+		}
 		if link.dynamic != nil {
-			visit(link.dynamic, link.path)
+			visitIn(link.dynamic, abi.Holder{}, link.path)
 		}
 	}
 	for _, c := range p.hostClosures {
 		for i, v := range c.Variables {
-			visit(c.variableType(i), joinPath(c.path, v.Name))
+			visitIn(c.variableType(i), abi.Holder{}, joinPath(c.path, v.Name))
 		}
 	}
 	for _, t := range p.hostTypes {
-		visit(t, "a "+typeName(t))
+		visitIn(t, abi.Holder{}, "a "+typeName(t))
 	}
 }
 

@@ -116,7 +116,7 @@ func (l *lowerer) planReach(root *ssa.Function) *planner {
 		plan.Funcs = append(plan.Funcs, c.Closure)
 	}
 
-	p.refuseHostOnly()
+	p.refuseHostOnly(found)
 
 	// What follows is not reached from the host's data, but the kernel may store it there.
 	p.Meet = func(abi.Type, string) {}

@@ -75,6 +75,7 @@ func Find(code Code) *Uses {
 	overlaps.expose(f.Uses)
 
 	code.eachInstruction(f.start)
+	code.eachInstruction(f.startLeaving)
 	for _, t := range code.Written {
 		f.markLoose(t, written)
 	}
@@ -241,6 +242,9 @@ func mayPassLength(s *ssa.Slice) bool {
 }
 
 func (f *flow) mark(v ssa.Value, m mark) {
+	if _, isSlice := v.Type().Underlying().(*types.Slice); isSlice { // which is copied whole
+		m &^= left
+	}
 	if _, isTuple := v.Type().(*types.Tuple); (isTuple || isAddress(v.Type())) && m&^f.marks[v] != 0 {
 		f.marks[v] |= m
 		f.work = append(f.work, v)
@@ -262,13 +266,18 @@ func (f *flow) followBack(v ssa.Value, m mark) {
 		} else {
 			f.markLoose(v.Type(), m)
 		}
-	case *ssa.Index, *ssa.Lookup, *ssa.TypeAssert, *ssa.FreeVar:
+	case *ssa.Index, *ssa.Lookup, *ssa.TypeAssert:
 		f.markLoose(v.Type(), m)
+	case *ssa.FreeVar: // which is a whole variable
+		f.markLoose(v.Type(), m&anything)
 	case *ssa.Global:
 		if f.isLive(v) {
-			f.markLoose(v.Type(), m)
+			f.markLoose(v.Type(), m&anything)
 		}
 	case *ssa.Convert:
+		if staysWithin(v.X.Type()) {
+			m &^= left
+		}
 		f.mark(v.X, m)
 		if isOfAtomicPointer(v.Parent()) {
 			f.markPool(v.Type(), m)

@@ -14,6 +14,7 @@
 //	uses.go     cells, and the answers
 //	flow.go     from each write back to the cells that its address may come from
 //	overlap.go  fields that the host's data may point to
+//	unsafe.go   pointers from which package unsafe goes on to other memory
 //
 // Of Weft, the package may import only abi and the packages below it.
 package uses
@@ -55,6 +56,7 @@ type mark uint8
 const (
 	written mark = 1 << iota
 	resliced
+	left     // package unsafe goes from a pointer to what lies beside its target
 	anything = written | resliced
 )
 
@@ -85,6 +87,14 @@ func (u *Uses) Of(t abi.Type, in abi.Holder) abi.Use {
 	}
 	isWritten := c.marks&written != 0 && (t.Kind() != reflect.Map || u.changesMaps)
 	return abi.Use{Touched: touched, Written: isWritten, Resliced: c.marks&resliced != 0}
+}
+
+// IsLeft reports whether code may get from a pointer of type t to memory beside what that points to.
+func (u *Uses) IsLeft(t types.Type, in abi.Holder) bool {
+	if in.Struct != nil {
+		return u.field(gotypes.Source(in.Struct), in.Field).marks&left != 0
+	}
+	return u.poolOf(t).loose.marks&left != 0
 }
 
 func (u *Uses) field(structType types.Type, i int) *cell {
