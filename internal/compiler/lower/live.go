@@ -74,7 +74,7 @@ func (l *lowerer) makeLive(v *variable) {
 		Size:    v.Global.Size,
 		IsBlank: isPlain(elemOf(g.Type())) && l.prog.StartsAsZero(g),
 	})
-	v.address = l.entry.link(g.Type(), abi.Holder{}, at, path).scalar()
+	v.address = l.entry.link(l.typeOnHost(g), abi.Holder{}, at, path).scalar()
 }
 
 // refusedButMayBeLive returns the variables that m uses, and that are refused only as constants.

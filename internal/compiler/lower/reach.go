@@ -39,6 +39,7 @@ type hostData struct {
 	unseen map[*ssa.Function]bool // those that are called other than by name
 
 	writtenThrough []types.Type // by the dispatches of reflect.go
+	rawTargets     []types.Type // the pointers that the code has as unsafe.Pointers; see rawvariable.go
 	takesLocks     bool
 }
 
@@ -99,7 +100,8 @@ func (l *lowerer) planReach(root *ssa.Function) *planner {
 	plan := l.plan
 	plan.Roots = slices.Clone(l.funcRoots)
 	found := uses.Find(uses.Code{
-		Bodies: l.bodies, Unseen: l.unseen, Written: l.writtenThrough, Touched: &l.touched, IsLive: l.isLive,
+		Bodies: l.bodies, Unseen: l.unseen, Touched: &l.touched, IsLive: l.isLive,
+		Written: slices.Concat(l.writtenThrough, l.rawTargets),
 	})
 	p.Shaper = abi.Shaper{Plan: &plan, Use: found.Of, Meet: p.meet}
 
