@@ -179,9 +179,49 @@ func TestFormatting(t *testing.T) {
 	})
 }
 
+type (
+	point struct{ X, y int }
+	inner struct{ Heat celsius }
+	outer struct {
+		inner
+		Heat, cold celsius
+		Err, err   error
+		Any        any
+		Bytes      []byte
+		Next       *outer
+		Table      map[label][]point
+		_          [0]func()
+	}
+)
+
+func TestFormattingParts(t *testing.T) {
+	Slow(t)
+	whole := outer{
+		inner: inner{1}, Heat: 2, cold: 3, Err: failure(4), err: failure(5), Any: point{6, 7}, Bytes: []byte("ab"),
+		Table: map[label][]point{"b": {{1, 2}}, "a": nil, "": {}},
+	}
+	values := []any{
+		whole, &whole, outer{}, point{1, -2}, &[]point{{3, 4}}, struct{}{}, (*point)(nil), []any{nil, point{}},
+		map[int8]bool{3: true, -1: false, 0: true}, map[float64]any{2.5: nil, -1: "x"}, map[bool]uint{true: 1, false: 2},
+		map[string]int(nil), struct{ P *int }{}, (func())(nil),
+	}
+	formats := []string{"%v", "%+v", "%#v", "%d", "%s", "%x", "%6.1v", "%T", "%w"}
+	rest := strings.Join([]string{"", "%v", "%p", "%p"}, " ") // of which go vet would not allow the last
+	sameText(t, len(values)*len(formats), func(i int) string {
+		format := formats[i/len(values)]
+		own := map[point]*int{{i, 1}: nil}
+		return fmt.Sprintf(format, values[i%len(values)]) + fmt.Sprintf(rest, own, []int(nil), i)
+	})
+}
+
+func TestFormattingAStruct(t *testing.T) {
+	sameText(t, 2, func(i int) string { return fmt.Sprintf("%+v", &point{i, 2}) })
+}
+
 func TestWhatFmtCannotFormatPanics(t *testing.T) {
+	Slow(t)
 	t.Parallel()
 	lengths := make([]int, 1)
-	err := Host(t).Each(1, func(i int) { lengths[i] = len(fmt.Sprint(struct{ x int }{i})) })
-	WantError(t, err, "fmt: a GPU can format only")
+	err := Host(t).Each(1, func(i int) { lengths[i] = len(fmt.Sprint(map[point]int{{i, 1}: 1, {i, 2}: 2})) })
+	WantError(t, err, "fmt: a GPU can sort a map only by")
 }

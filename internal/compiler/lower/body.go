@@ -52,6 +52,7 @@ func (f *function) goBody(args []value) {
 	f.phis = map[*ssa.Phi]value{}
 	f.rounded = f.findRoundings()
 	f.skipped = f.findUnevaluated()
+	f.findForkJoin()
 
 	f.bindParams(args)
 	f.prepareDefers()

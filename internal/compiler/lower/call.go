@@ -64,6 +64,9 @@ func (f *function) callOperands(site *ssa.CallCommon) []value {
 // call lowers a call of any kind, and returns the scalars of all its results. It is given the values of its
 // [dynamicOperands], because for a deferred call those are the ones that were saved at the defer statement.
 func (f *function) call(site *ssa.CallCommon, operands []value) value {
+	if f.direct[site] {
+		return f.directCall(site, operands)
+	}
 	if site.IsInvoke() {
 		return f.invoke(site.Value.Type(), site.Method, operands[0], operands[1:])
 	}

@@ -70,9 +70,11 @@
 //	deferlist.go                     defer in a loop
 //	recover.go, catchable.go         recover; the copies of the functions whose panics it may get
 //	runtimeerror.go, typetext.go     run-time errors as values; the names of types in them
+//	goroutine.go, forkjoin.go        the goroutines that a library starts and waits for
 //	print.go, encode.go, describe.go printing, which leaves values for the host to format
 //	variable.go                      package variables, and running the code that initialises them
 //	live.go                          those that a launch takes from the host instead
+//	rawvariable.go                   what such a variable points to, if it is an unsafe.Pointer
 //
 // The files for functions whose Go body is not what a GPU runs:
 //
@@ -80,7 +82,8 @@
 //	intrinsic_table.go       the list of those that take more, which the other intrinsic_*.go expand
 //	standin.go               what runs of the standard library by way of package standin
 //	reflect.go, format.go    what that needs to know of types, for errors and sort; for fmt
-//	once.go, hostonly.go         tables that are built under a sync.Once; locks
+//	formatparts.go           the structs, maps and pointers that fmt can look into
+//	once.go, hostonly.go     tables that are built under a sync.Once; what a copy of the host's data cannot do
 //	directive.go             the //weft: comments on a function
 //	ptx.go                   //weft:ptx, inline assembly
 //	extern.go, ccall.go      //weft:extern, and the call of CUDA C++ that it stands for

@@ -42,7 +42,8 @@ type query struct {
 	forType func(t types.Type) *ir.Func
 	forFunc func(c callee) *ir.Func
 
-	asked int // how many types or functions the recipe has been applied to
+	asked       int  // how many types or functions the recipe has been applied to
+	needsOpened bool // the recipe may come to accept a type that it has passed over; see formatparts.go
 }
 
 // query returns the query of that kind about subject. If there is none yet, it makes one, and calls setup to give it
@@ -72,6 +73,7 @@ func (f *function) ask(q *query, key *ir.Value, args ...*ir.Value) value {
 // answerQueries gives each query the cases for the types and functions that have turned up since the last time.
 // It only declares them, and leaves their bodies pending.
 func (l *lowerer) answerQueries() {
+	l.openFormatted()
 	for _, q := range l.queries {
 		if q.forType != nil {
 			l.answerForTypes(q)
@@ -84,6 +86,9 @@ func (l *lowerer) answerQueries() {
 func (l *lowerer) answerForTypes(q *query) {
 	for ; q.asked < len(l.boxed); q.asked++ {
 		t := l.boxed[q.asked]
+		if q.needsOpened && slices.ContainsFunc(q.Cases, func(c ir.Case) bool { return c.Key == l.typeKey(t) }) {
+			continue
+		}
 		if target := q.forType(t); target != nil {
 			q.Cases = append(q.Cases, ir.Case{Key: l.typeKey(t), Func: target})
 		}

@@ -2,6 +2,7 @@ package lower
 
 import (
 	"go/types"
+	"math"
 	"reflect"
 	"slices"
 
@@ -19,21 +20,21 @@ func (f *function) putValue(c *call) value {
 		if put == nil { // this attempt will be made again
 			return value{f.Bool(false)}
 		}
-		return f.Call(f.function(put), slices.Concat(args[0], operands, args[1])...)
+		all := slices.Concat(args[0], operands, args[1], args[2])
+		target := f.function(put)
+		return f.Call(target, all[:len(target.Params)]...) // only what has parts needs to know its place
 	}
 	hasFormatter := func(t types.Type) bool {
-		return hasInfo(t, types.IsConstType) || isList(t) || isPointer(t)
+		return hasInfo(t, types.IsConstType) || isList(t) || hasAddress(t) && !isMap(t)
 	}
-	return byType(1, hasFormatter, answer)(f, c)
+	return byOpenedType(1, hasFormatter, answer)(f, c)
 }
 
 // formatterFor returns the name of the function that formats a t, and the arguments that describe the value.
 func (f *function) formatterFor(t types.Type, data *ir.Value) (name string, operands value) {
 	switch {
 	case t == nil:
-		return "putOther", value{f.Bool(false)}
-	case isPointer(t):
-		return "putOther", value{f.isZero(data)}
+		return "putOther", nil
 	case hasInfo(t, types.IsInteger):
 		return "putInteger", f.integerOf(t, data, nil)[:2]
 	case hasInfo(t, types.IsBoolean):
@@ -53,6 +54,15 @@ func (f *function) formatterFor(t types.Type, data *ir.Value) (name string, oper
 	}
 
 	x := interfaceValue(f.Int64(f.typeKey(t)), data)
+	if s, isStruct := t.Underlying().(*types.Struct); isStruct {
+		return "putStruct", append(x, f.Int64(int64(s.NumFields())))
+	}
+	if isMap(t) {
+		return "putMap", append(x, f.isZero(data))
+	}
+	if !isList(t) {
+		return "putPointer", append(x, f.Bool(isPointer(t) && hasParts(elemOf(t))))
+	}
 	ofBytes := f.Bool(kindOf(elemOf(t)) == reflect.Uint8)
 	if array, ok := t.Underlying().(*types.Array); ok {
 		return "putList", append(x, f.Int64(array.Len()), f.Bool(false), ofBytes)
@@ -78,27 +88,42 @@ func (f *function) integerOf(t types.Type, data *ir.Value, _ []value) value {
 	return value{bits, f.Bool(isSigned(t)), f.Bool(true)}
 }
 
-// listElement is a case of fmt.element. The element serves as its own box, as it is only read, and at once.
-func (f *function) listElement(t types.Type, data *ir.Value, index []value) value {
+// hasAddress reports whether %p suits a t.
+func hasAddress(t types.Type) bool {
+	switch t.Underlying().(type) {
+	case *types.Pointer, *types.Slice, *types.Map, *types.Chan, *types.Signature:
+		return true
+	}
+	return types.Identical(t.Underlying(), rawPointer)
+}
+
+// addressOf is a case of fmt.addressOf.
+func (f *function) addressOf(t types.Type, data *ir.Value, _ []value) value {
 	if t == nil {
-		return f.zero(anyType)
+		return value{f.Int64(0), f.Bool(false)}
 	}
-	elem := elemOf(t)
-	start := data
-	if isSlice(t) {
-		start = f.unbox(t, data).start()
-	} else if f.heldDirectly(t) {
-		start = f.inMemory(t, value{data})
-	}
-	p := f.Index(start, index[0].scalar(), f.layout(elem).size)
+	return value{f.Bits(f.unbox(t, data)[0]), f.Bool(true)}
+}
+
+func isOrdered(t types.Type) bool { return hasInfo(t, types.IsOrdered|types.IsBoolean) }
+
+// orderOf is a case of fmt.orderOf.
+func (f *function) orderOf(t types.Type, data *ir.Value, _ []value) value {
+	bits, number, text := f.Int64(0), f.Const(ir.F64, 0), f.stringConstant("")
 	switch {
-	case types.IsInterface(elem):
-		return f.load(elem, p)
-	case f.heldDirectly(elem):
-		return f.makeInterface(elem, f.load(elem, p))
+	case t == nil:
+	case isString(t):
+		text = f.unbox(t, data)
+	case hasInfo(t, types.IsFloat):
+		number = f.convertScalar(f.unbox(t, data).scalar(), ir.F64, true, true)
+	case hasInfo(t, types.IsBoolean):
+		bits = f.Resize(f.unbox(t, data).scalar(), ir.I64, false)
+	case isSigned(t):
+		bits = f.Binary(ir.OpXor, f.integerOf(t, data, nil)[0], f.Int64(math.MinInt64))
+	default:
+		bits = f.integerOf(t, data, nil)[0]
 	}
-	f.noteBoxed(elem)
-	return interfaceValue(f.Int64(f.typeKey(elem)), p)
+	return slices.Concat(value{bits, number}, text, value{f.Bool(t != nil)})
 }
 
 // typeText is a case of fmt.typeText.

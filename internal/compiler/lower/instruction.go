@@ -11,6 +11,10 @@ import (
 
 // instruction lowers one instruction of go/ssa.
 func (f *function) instruction(instr ssa.Instruction) {
+	if f.joined[instr] {
+		f.joinedInstruction(instr)
+		return
+	}
 	switch instr := instr.(type) {
 	case *ssa.Phi, *ssa.If, *ssa.Jump:
 		// These are lowered where their block starts and ends.
@@ -29,8 +33,7 @@ func (f *function) instruction(instr ssa.Instruction) {
 	case *ssa.RunDefers:
 		f.runDefers(instr)
 	case *ssa.Go:
-		f.refuse(nil, "each GPU thread already runs the kernel; launch more threads instead",
-			"a go statement needs the Go scheduler")
+		f.refuseGoroutine()
 	case *ssa.Send:
 		f.refuseChannel(nil)
 	case *ssa.MapUpdate:
@@ -57,6 +60,7 @@ func (f *function) expression(instr ssa.Value) value {
 	case *ssa.ChangeType:
 		return f.value(instr.X) // both types are held alike
 	case *ssa.ChangeInterface:
+		f.noteConversion(instr.X, instr.Type())
 		return f.value(instr.X) // a type has the same key in every interface
 	case *ssa.Convert:
 		return f.convert(instr)
@@ -64,6 +68,7 @@ func (f *function) expression(instr ssa.Value) value {
 		return f.sliceToArray(instr)
 
 	case *ssa.MakeInterface:
+		f.noteConversion(instr.X, instr.Type())
 		return f.makeInterface(instr.X.Type(), f.value(instr.X))
 	case *ssa.TypeAssert:
 		return f.typeAssert(instr)

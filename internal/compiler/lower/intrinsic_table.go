@@ -103,7 +103,7 @@ func expansionTable() map[string]expansion {
 		diag + "write":      (*function).diagWrite,
 		diag + "fail":       (*function).diagFail,
 
-		// What package standin declares: standin.go, reflect.go and format.go.
+		// What package standin declares: standin.go, reflect.go, format.go and formatparts.go.
 		"fmt.fatal":                   (*function).fatal,
 		"sync.fatal":                  (*function).fatal,
 		"time.fatal":                  (*function).fatal,
@@ -113,7 +113,11 @@ func expansionTable() map[string]expansion {
 		"internal/reflectlite.swap":   byType(0, isSlice, (*function).swapElements),
 		"fmt.putValue":                (*function).putValue,
 		"fmt.typeText":                byType(0, isAnyType, (*function).typeText),
-		"fmt.element":                 byType(0, isList, (*function).listElement),
+		"fmt.part":                    byOpenedType(0, isList, (*function).partOf),
+		"fmt.describePart":            byOpenedType(0, isList, (*function).describePart),
+		"fmt.entryAfter":              byOpenedType(0, isNoType, (*function).entryAfter),
+		"fmt.addressOf":               byType(0, hasAddress, (*function).addressOf),
+		"fmt.orderOf":                 byType(0, isOrdered, (*function).orderOf),
 		"fmt.integerOf":               byType(0, isInteger, (*function).integerOf),
 
 		// The primitives of package devrt: intrinsic_devrt.go.

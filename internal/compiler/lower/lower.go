@@ -148,6 +148,8 @@ type lowerer struct {
 	packageVariables
 	hostData
 	mapTables
+	goroutines
+	formatting
 }
 
 func newLowerer(r Request, prog *source.Program) *lowerer {
@@ -166,6 +168,7 @@ func newLowerer(r Request, prog *source.Program) *lowerer {
 			queriesByKind:  map[string]*typeutil.Map{},
 		},
 		packageVariables: packageVariables{variableOf: map[*ssa.Global]*variable{}},
+		goroutines:       goroutines{joined: map[ssa.Instruction]bool{}, direct: map[*ssa.CallCommon]bool{}},
 		hostData:         hostData{unseen: map[*ssa.Function]bool{}},
 	}
 }
@@ -201,6 +204,7 @@ func (l *lowerer) run() (*Result, error) {
 		module.Entry.Kernel.Reach = planned.Plan
 	}
 
+	l.allowGoroutines()
 	l.unalignBarriers(module)
 	l.makeCatchable()
 	l.initialiseVariables(module)

@@ -173,6 +173,9 @@ func (p *planner) meet(described abi.Type, path string) {
 	case *types.Interface:
 		p.expectUnlisted()
 		for i, held := range p.hostTypes {
+			if u.Empty() && p.noteGivenAsAny(held) && p.formats {
+				p.pending = append(p.pending, func() {}) // so that the queries are answered for it
+			}
 			if _, isReached := p.typePaths[i]; !isReached && implements(held, t) {
 				p.typePaths[i] = fmt.Sprintf("%s.(%s)", path, typeName(held))
 				p.Shape(gotypes.TypeOf(held), p.typePaths[i])

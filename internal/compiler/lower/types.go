@@ -103,3 +103,8 @@ func typeName(t types.Type) string {
 	}
 	return types.TypeString(t, (*types.Package).Name)
 }
+
+func isMap(t types.Type) bool {
+	_, ok := t.Underlying().(*types.Map)
+	return ok
+}
