@@ -166,10 +166,19 @@ func TestStoredLinksComeBack(t *testing.T) {
 }
 
 func TestStoredConstantStrings(t *testing.T) {
-	OnDevices(t, func(t *testing.T, dev *weft.Device) {
+	Everywhere(t, func(t *testing.T, dev *weft.Device) {
 		words := make([]string, 3)
 		OK(t, dev.Each(len(words), func(i int) { words[i] = [...]string{"even", "odd"}[i%2] }))
 		Same(t, words, []string{"even", "odd", "even"})
+	})
+}
+
+func TestMethodValueOfAnUnnamedInterface(t *testing.T) {
+	likePlainLoop(t, func(each each) any {
+		var held interface{ area() float32 } = square{3}
+		area, out := held.area, make([]float32, 2)
+		each(len(out), func(i int) { out[i] = area() + float32(i) })
+		return out
 	})
 }
 

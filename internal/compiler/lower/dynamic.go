@@ -46,6 +46,10 @@ type query struct {
 	needsOpened bool // the recipe may come to accept a type that it has passed over; see formatparts.go
 }
 
+func (q *query) hasCase(key int64) bool {
+	return slices.ContainsFunc(q.Cases, func(c ir.Case) bool { return c.Key == key })
+}
+
 // query returns the query of that kind about subject. If there is none yet, it makes one, and calls setup to give it
 // its recipe and any default.
 func (l *lowerer) query(kind string, subject types.Type, params, results []types.Type, setup func(q *query)) *query {
@@ -86,7 +90,7 @@ func (l *lowerer) answerQueries() {
 func (l *lowerer) answerForTypes(q *query) {
 	for ; q.asked < len(l.boxed); q.asked++ {
 		t := l.boxed[q.asked]
-		if q.needsOpened && slices.ContainsFunc(q.Cases, func(c ir.Case) bool { return c.Key == l.typeKey(t) }) {
+		if q.needsOpened && q.hasCase(l.typeKey(t)) {
 			continue
 		}
 		if target := q.forType(t); target != nil {
@@ -118,7 +122,7 @@ const unlistedKey = -1
 // The case panics, so that it cannot be dropped. It never runs, as a launch starts only once all are listed.
 func (l *lowerer) expectUnlisted() {
 	for _, q := range l.queries {
-		if slices.ContainsFunc(q.Cases, func(c ir.Case) bool { return c.Key == unlistedKey }) {
+		if q.hasCase(unlistedKey) {
 			continue
 		}
 		fail := l.helper("unlisted", q.params, q.results, func(f *function, _ []value) value {

@@ -72,6 +72,7 @@ func (l *lowerer) open(static types.Type, seen *typeutil.Map) {
 			continue
 		}
 		l.opened.Set(t, true)
+		l.noteBoxed(t) // as it will be; otherwise each level of parts would take a round of its own
 		for _, part := range partTypes(t) {
 			l.open(part, seen)
 		}

@@ -5,9 +5,12 @@ package source
 // a wrapper instead, named like a literal, and the closure has only a shape and a dictionary.
 
 import (
+	"cmp"
 	"errors"
 	"go/ast"
+	"go/token"
 	"go/types"
+	"reflect"
 	"regexp"
 	"slices"
 	"strings"
@@ -29,11 +32,29 @@ func (p *Program) methodValue(v funcValue) (*ssa.Function, error) {
 	if executable.HasShape(built) {
 		return p.shapedInterfaceMethod(v, name)
 	}
-	receiver, err := p.Type(built)
+	receiver, err := p.receiverType(built)
 	if err := p.pending(err); err != nil {
 		return nil, err
 	}
 	return p.boundByName(v, receiver, name)
+}
+
+// receiverType is [Program.Type], and also takes an interface that has methods and no name.
+func (p *Program) receiverType(r reflect.Type) (types.Type, error) {
+	if r.Kind() != reflect.Interface || r.Name() != "" {
+		return p.Type(r)
+	}
+	var methods []*types.Func
+	for method := range r.Methods() {
+		p.loader.wantMethodName(method.Name, signature)
+		sig, err := p.funcType(method.Type)
+		if err != nil {
+			return nil, err
+		}
+		home := types.NewPackage(cmp.Or(method.PkgPath, scratchName), "") // go/types goes by the path alone
+		methods = append(methods, types.NewFunc(token.NoPos, home, method.Name, sig.(*types.Signature)))
+	}
+	return types.NewInterfaceType(methods, nil).Complete(), nil
 }
 
 // shapedInterfaceMethod resolves x.M where x is of a generic interface type, such as Source[T]. That value has no

@@ -40,6 +40,7 @@ type Device struct {
 
 	dir         string
 	memory      []byte // appears at the address base in the process that runs a kernel
+	texts       []byte // the string constants of the last kernel; see text.go
 	allocations int    // those that have not been freed
 	failure     error  // the panic that has yet to be collected
 }
@@ -89,7 +90,8 @@ func (d *Device) Load(info *abi.Info, code device.Compiled) (device.Kernel, erro
 	if err != nil {
 		return nil, err
 	}
-	path, err := d.optimise(checkAlignment(module) + mainFunction(module, entry, info.Params))
+	texts := textWriter(module, info.Reach != nil && info.Reach.MovesLinks)
+	path, err := d.optimise(checkAlignment(module) + texts + mainFunction(module, entry, info.Params))
 	if err != nil {
 		return nil, err
 	}

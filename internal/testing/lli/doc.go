@@ -11,6 +11,7 @@
 //	standin.go   replacing intrinsics, by the table of package intrinsic
 //	align.go     testing what each access claims of its alignment
 //	program.go   the main function that calls a kernel for each thread
+//	text.go      the string constants that a kernel leaves in the host's data
 //
 // It may import the packages of abi and device, and of the compiler ir and intrinsic.
 package lli

@@ -99,6 +99,7 @@ func mainFunction(module, entry string, params []abi.Param) string {
 	w.line("%%next = add i64 %%count, 1")
 	w.line("br i1 %s, label %%thread, label %%done", w.temp("icmp ult i64 %%next, %s", threads))
 	w.line("done:")
+	w.line("call void @writeTexts()")
 	allAligned := w.temp("icmp eq i64 %s, 0", w.load("i64", "@misaligned", 0))
 	w.line("ret i32 %s", w.temp("select i1 %s, i32 0, i32 %d", allAligned, misalignedStatus))
 	return w.globals.String() + w.code.String() + "}\n"

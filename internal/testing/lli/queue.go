@@ -1,6 +1,7 @@
 package lli
 
 import (
+	"bytes"
 	"context"
 	"encoding/binary"
 	"errors"
@@ -75,8 +76,11 @@ func (q queue) Upload(dst device.Ptr, src []byte) error {
 }
 
 func (q queue) Download(dst []byte, src device.Ptr) error {
-	if uint64(src-base) > uint64(len(q.memory)) { // as for a kernel's constants, which have ended with lli
-		return errors.New("lli: the address is not in the device's memory")
+	if uint64(src-base) > uint64(len(q.memory)) {
+		if copy(dst, findText(q.texts, uint64(src))) < len(dst) {
+			return errors.New("lli: the address is not in the device's memory")
+		}
+		return nil
 	}
 	copy(dst, q.memory[src-base:])
 	return nil
@@ -134,12 +138,15 @@ func (d *Device) run(k *kernel, frame []byte) error {
 	}
 	// The flag keeps the machine code beside the bitcode, so that only a kernel's first launch waits for it.
 	lli := exec.Command("lli", "-enable-cache-manager", k.path, path)
-	log, err := lli.CombinedOutput()
+	var log bytes.Buffer
+	lli.Stderr = &log
+	texts, err := lli.Output()
+	d.texts = texts
 	if lli.ProcessState.ExitCode() == misalignedStatus {
 		return errors.New("lli: an address is not as aligned as its access claims")
 	}
 	if err != nil {
-		return fmt.Errorf("lli: %w\n%s", err, log)
+		return fmt.Errorf("lli: %w\n%s", err, &log)
 	}
 	after, err := os.ReadFile(path)
 	if err != nil {
