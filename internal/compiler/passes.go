@@ -113,7 +113,8 @@ func kernelPasses() []pass {
 	}, {
 		name: "expand-allocations", stage: supporting, kind: runnable, when: hasHeap,
 		run: once(func(p *pipeline) {
-			for _, f := range []*ir.Func{p.module.Heap.Start, p.module.Heap.Allocate, p.module.Heap.End} {
+			heap := p.module.Heap
+			for _, f := range []*ir.Func{heap.Start, heap.Allocate, heap.Regrow, heap.End} {
 				opt.Inline(f, p.clean)
 			}
 			legalize.ExpandAllocations(p.module)

@@ -36,6 +36,27 @@ func Allocate(bytes uint64) unsafe.Pointer {
 	return p
 }
 
+// Regrow returns memory that starts with a copy of the used bytes at old, and is otherwise cleared. Bytes must be
+// a multiple of 8. It is a call, since code that builds text has hundreds of appends, and each would have these loops.
+//
+//weft:noinline
+func Regrow(old unsafe.Pointer, used, bytes uint64) unsafe.Pointer {
+	fresh := Allocate(bytes)
+	var at uint64
+	if uintptr(old)%8 == 0 {
+		for ; at+8 <= used; at += 8 {
+			*(*uint64)(unsafe.Add(fresh, at)) = *(*uint64)(unsafe.Add(old, at))
+		}
+	}
+	for word := at; word < bytes; word += 8 {
+		*(*uint64)(unsafe.Add(fresh, word)) = 0
+	}
+	for ; at < used; at++ {
+		*(*byte)(unsafe.Add(fresh, at)) = *(*byte)(unsafe.Add(old, at))
+	}
+	return fresh
+}
+
 // grow moves on to a slot that has room for that many bytes.
 //
 //weft:noinline

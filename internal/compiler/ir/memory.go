@@ -83,6 +83,7 @@ type Allocation struct {
 	What      string   // allocates, as a user is told
 	Refusal   *Refusal // nil if the module has a heap
 	Uncleared bool     // the memory may hold anything
+	Replaces  bool     // it is to be a larger copy of a slice, so the code goes on to move that here
 	// Grows marks the allocation in the branch that append takes if its slice has no room.
 	// A kernel that can be shown never to take that branch is accepted.
 	Grows bool

@@ -11,7 +11,7 @@ type Module struct {
 }
 
 // HeapRuntime holds the functions of package devrt that allocations turn into.
-type HeapRuntime struct{ Start, Allocate, End *Func }
+type HeapRuntime struct{ Start, Allocate, Regrow, End *Func }
 
 // Runtime holds the functions of package devrt that passes add calls to. They must be lowered along with the
 // kernel, as the source is gone by the time that they are needed.

@@ -1,6 +1,7 @@
 package legalize
 
 import (
+	"slices"
 	"unsafe"
 
 	"github.com/weft-gpu/weft/internal/abi"
@@ -44,10 +45,15 @@ func ExpandAllocations(m *ir.Module) {
 			continue
 		}
 		allocates = true
+		filled := filledAllocations(f)
 		f.Rewrite(func(at *ir.Builder, v *ir.Value) {
-			if isAllocation(v) {
+			switch allocation := filled[v]; {
+			case allocation == v: // it waits for its move
+			case allocation != nil:
+				allocation.ReplaceWith(at.Call(m.Heap.Regrow, v.Args[1], v.Args[2], wholeWords(at, allocation.Args[0]))[0])
+			case isAllocation(v):
 				v.ReplaceWith(allocate(at, m.Heap, v))
-			} else {
+			default:
 				at.Append(v)
 			}
 		})
@@ -65,8 +71,31 @@ func ExpandAllocations(m *ir.Module) {
 
 func isAllocation(v *ir.Value) bool { return v.Op == ir.OpAllocate }
 
+// filledAllocations finds the appends that allocate and then move the old elements, which one call can do. It maps both
+// instructions to the allocation.
+func filledAllocations(f *ir.Func) map[*ir.Value]*ir.Value {
+	filled := map[*ir.Value]*ir.Value{}
+	for _, b := range f.Blocks {
+		for i, v := range b.Values {
+			if !isAllocation(v) || !v.Allocation().Replaces {
+				continue
+			}
+			rest := b.Values[i+1:]
+			first := slices.IndexFunc(rest, func(user *ir.Value) bool { return slices.Contains(user.Args, v) })
+			if first >= 0 && rest[first].Op == ir.OpMove && rest[first].Args[0] == v && !rest[first].Args[2].IsConst() {
+				filled[v], filled[rest[first]] = v, v
+			}
+		}
+	}
+	return filled
+}
+
+func wholeWords(at *ir.Builder, bytes *ir.Value) *ir.Value {
+	return at.Binary(ir.OpAnd, at.Binary(ir.OpAdd, bytes, at.Int64(abi.WordSize-1)), at.Int64(-abi.WordSize))
+}
+
 func allocate(at *ir.Builder, heap *ir.HeapRuntime, v *ir.Value) *ir.Value {
-	bytes := at.Binary(ir.OpAnd, at.Binary(ir.OpAdd, v.Args[0], at.Int64(abi.WordSize-1)), at.Int64(-abi.WordSize))
+	bytes := wholeWords(at, v.Args[0])
 	p := at.Call(heap.Allocate, bytes)[0]
 	if !v.Allocation().Uncleared {
 		at.Zero(p, bytes, abi.WordSize)

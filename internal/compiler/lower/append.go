@@ -38,6 +38,7 @@ func (f *function) append(t types.Type, s, more value) value {
 			capacity = f.extreme("max", intType, value{capacity}, value{f.Int64(abi.WordSize / elem.size)}).scalar()
 		}
 		start := f.allocate(f.bytesOf(capacity, elem), "append")
+		start.Allocation().Replaces = true
 		start.Allocation().Grows = !f.Heap && !fits.IsConst() // otherwise there is no branch, and it is sure to allocate
 		f.moveElements(start, s.start(), s.length(), elem)
 		return value{start, capacity}

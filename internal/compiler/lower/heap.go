@@ -34,7 +34,12 @@ func (f *function) fitsInMemory(n *ir.Value, elem *layout) *ir.Value {
 
 // heapRuntime declares the functions that allocations turn into.
 func (l *lowerer) heapRuntime() *ir.HeapRuntime {
-	return &ir.HeapRuntime{Start: l.runtime("StartHeap"), Allocate: l.runtime("Allocate"), End: l.runtime("EndHeap")}
+	return &ir.HeapRuntime{
+		Start:    l.runtime("StartHeap"),
+		Allocate: l.runtime("Allocate"),
+		Regrow:   l.runtime("Regrow"),
+		End:      l.runtime("EndHeap"),
+	}
 }
 
 func (f *function) devrtLocal(c *call) value {
