@@ -100,7 +100,7 @@ func (g *generator) function(seed int) {
 	for range 3 + g.IntN(6) {
 		g.statement(maxNesting)
 	}
-	if seed >= firstRecovering && seed%recoverEvery == 0 {
+	if seed%recoverEvery == 0 {
 		g.recovering(maxNesting)
 	}
 	g.returnChecksum()

@@ -7,9 +7,6 @@ package fuzz
 // should be without.
 const recoverEvery = 7
 
-// firstRecovering keeps them out of the quick batch, as some take minutes to compile. That of [HeapSource] recovers too.
-const firstRecovering = 100
-
 const recoverHelpers = `
 // weigh gives a number for what recover has returned.
 func weigh(r any) (n uint64) {

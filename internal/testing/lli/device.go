@@ -38,16 +38,16 @@ func Available() error {
 type Device struct {
 	device.Device // the simulator, for what runs no kernel
 
-	dir         string
-	memory      []byte // appears at the address base in the process that runs a kernel
-	texts       []byte // the string constants of the last kernel; see text.go
-	allocations int    // those that have not been freed
-	failure     error  // the panic that has yet to be collected
+	dir     string
+	memory  []byte             // appears at the address base in the process that runs a kernel
+	texts   []byte             // the string constants of the last kernel; see text.go
+	ends    map[device.Ptr]int // where in memory each allocation ends that has not been freed
+	failure error              // the panic that has yet to be collected
 }
 
 // New returns a device that keeps its files in dir.
 func New(dir string) *Device {
-	return &Device{Device: sim.New(), dir: dir, memory: make([]byte, firstFree)}
+	return &Device{Device: sim.New(), dir: dir, memory: make([]byte, firstFree), ends: map[device.Ptr]int{}}
 }
 
 // Properties implements [device.Device].

@@ -50,18 +50,20 @@ type queue struct {
 
 func (q queue) Alloc(size int64) (device.Ptr, error) {
 	offset := len(q.memory)
-	padded := (size + alignment - 1) &^ (alignment - 1)
+	padded := (max(size, 1) + alignment - 1) &^ (alignment - 1)
 	q.memory = append(q.memory, make([]byte, padded)...)
-	q.allocations++
+	q.ends[device.Ptr(base+offset)] = len(q.memory)
 	return device.Ptr(base + offset), nil
 }
 
-// Free implements [device.Device], and serves the queue too. It takes memory back only when none is in use any more.
-func (d *Device) Free(device.Ptr) error {
-	d.allocations--
-	if d.allocations == 0 {
-		d.memory = d.memory[:firstFree]
+// Free implements [device.Device], and serves the queue too. It takes back the memory after the last that is in use.
+func (d *Device) Free(p device.Ptr) error {
+	delete(d.ends, p)
+	end := firstFree
+	for _, inUse := range d.ends {
+		end = max(end, inUse)
 	}
+	d.memory = d.memory[:end]
 	return nil
 }
 
