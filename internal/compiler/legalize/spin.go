@@ -19,9 +19,9 @@ const tripsAfterPanic = 1 << 16
 //
 // The test is on the way back to the header, so a loop that succeeds at once pays nothing.
 //
-// Not each such loop waits: it may only count with an atomic. And in the deferred calls
-// that a thread makes for its own panic, the test always holds. So there a loop first gets [tripsAfterPanic] to end by
-// itself. It cannot get any number, as it may wait for a thread that has given up because of this very panic.
+// Not each such loop waits: it may only count with an atomic. And in the deferred calls that a thread makes for its own
+// panic, the test always holds. So there a loop first gets [tripsAfterPanic] to end by itself.
+// It cannot get any number, as it may wait for a thread that has given up because of this very panic.
 func PollInSpinLoops(m *ir.Module) {
 	funcs := m.Funcs()
 	if !analysis.Panicking(funcs)[m.Entry] {

@@ -22,7 +22,7 @@ const (
 // alternatives says what to write in place of a function that a kernel cannot call.
 // A key is the [qualifiedName] of a function, or the path of a package.
 var alternatives = map[string]string{
-	"fmt":             "a kernel can print, and format its basic types; scan text on the host",
+	"fmt":             "a kernel can print and format; scan text on the host",
 	"log":             logAdvice,
 	"log/slog":        logAdvice,
 	"math/rand":       randomAdvice,
