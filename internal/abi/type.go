@@ -58,9 +58,6 @@ type Field struct {
 // ModulePath is that of Weft's module, and of its root package.
 const ModulePath = "github.com/weft-gpu/weft"
 
-// UnknownProcessor is a GOARCH for which no package has assembly. It chooses the files that have Go bodies instead.
-const UnknownProcessor = "gpu"
-
 // The names by which the rule knows the types of packages weft and gpu, which it cannot import.
 const (
 	rootPath   = ModulePath

@@ -3,12 +3,17 @@ package library_test
 import (
 	"crypto/aes"
 	"crypto/cipher"
+	"crypto/hmac"
 	"crypto/md5"
+	"crypto/sha1"
 	"crypto/sha256"
 	"crypto/sha512"
 	"encoding/hex"
 	"hash/crc32"
+	"hash/crc64"
 	"math/big"
+	"math/rand/v2"
+	"net/url"
 	"regexp"
 	"strconv"
 	"strings"
@@ -112,6 +117,21 @@ func TestHashesAndCiphers(t *testing.T) {
 		return hex.EncodeToString(append(append(b[:], c[:]...), streamed[:]...)) + strconv.Itoa(int(sum))
 	})
 }
+
+func TestFurtherHashes(t *testing.T) {
+	Slow(t)
+	sameText(t, 3, func(i int) string {
+		message := []byte("a b&c"[i:])
+		mac := hmac.New(sha1.New, message)
+		mac.Write(message)
+		sum := crc64.Checksum(message, ecma) ^ rand.NewChaCha8([32]byte{byte(i)}).Uint64()
+		sum ^= uint64(crc32.Checksum(message, crc32.MakeTable(crc32.Castagnoli)))
+		return hex.EncodeToString(mac.Sum(nil)) + strconv.FormatUint(sum, 16) + url.QueryEscape(string(message))
+	})
+}
+
+// Weft loses sight of the package's own table here, which must not count as a write to that.
+var ecma = crc64.MakeTable(crc64.ECMA)
 
 func TestSum256StaysInRegisters(t *testing.T) {
 	t.Parallel()

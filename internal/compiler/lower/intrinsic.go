@@ -88,6 +88,9 @@ func isHostOnly(path string) bool {
 	if path == modulePath || path == "sync" { // but not those below them, such as gpu and sync/atomic
 		return true
 	}
+	if path == "net/url" { // which is only about text
+		return false
+	}
 	return slices.ContainsFunc(hostOnly, func(root string) bool {
 		return path == root || strings.HasPrefix(path, root+"/")
 	})

@@ -2,7 +2,7 @@ package source
 
 // Assembly is of no use on a GPU. So where a package has some, the files to compile are not those of the host's build,
 // but those that have Go bodies in its place. Most packages have a build tag for that. The others have such files for
-// the processors that they do not know.
+// other processors.
 
 import (
 	"go/ast"
@@ -21,21 +21,33 @@ var pureGoTags = []string{"purego", "noasm", "math_big_pure_go"}
 // standardWithoutTag lists the packages of the standard library that have no such tag.
 var standardWithoutTag = []string{"math", "internal/bytealg", "hash/crc32"}
 
+// unknownProcessor is a GOARCH for which no package has assembly.
+const unknownProcessor = "gpu"
+
+// otherProcessors are those for which a package may have none. Like a GPU, the real ones have words of 64 bits, with
+// the lowest byte first.
+var otherProcessors = []string{unknownProcessor, "riscv64", "loong64", "ppc64le", "mips64le"}
+
 // chooseFiles parses the files to compile for a GPU.
 func (p *pkg) chooseFiles() ([]*file, error) {
 	if !p.Standard && len(p.SFiles) == 0 {
 		return p.parseFiles(p.builtFiles())
 	}
 
-	tagged, err := p.filesFor(p.pureGoContext(slices.Contains(standardWithoutTag, p.path)))
-	if err != nil || p.Standard || p.mayHoldKernels() || !slices.ContainsFunc(tagged, (*file).declaresAssembly) {
-		return tagged, err
+	if slices.Contains(standardWithoutTag, p.path) {
+		return p.filesFor(unknownProcessor)
 	}
 
-	// These are files that the host's build has passed over, so a fault in them is no reason to fail.
-	if portable, err := p.filesFor(p.pureGoContext(true)); err == nil && canReplace(portable, tagged) {
-		p.isPortable = true
-		return portable, nil
+	tagged, err := p.filesFor("")
+	if err != nil || p.Standard || p.mayHoldKernels() || !haveAssembly(tagged) {
+		return tagged, err
+	}
+	for _, processor := range otherProcessors {
+		// These are files that the host's build has passed over, so a fault in them is no reason to fail.
+		if portable, err := p.filesFor(processor); err == nil && !haveAssembly(portable) && canReplace(portable, tagged) {
+			p.processor = processor
+			return portable, nil
+		}
 	}
 	return tagged, nil
 }
@@ -47,20 +59,16 @@ func (p *pkg) mayHoldKernels() bool {
 	})
 }
 
-// pureGoContext returns the host's build constraints with [pureGoTags], and on request for an unknown processor.
-func (p *pkg) pureGoContext(unknownProcessor bool) build.Context {
+// filesFor parses the files that [pureGoTags] choose for a processor, or if that is "", for the host's.
+func (p *pkg) filesFor(processor string) ([]*file, error) {
 	context := build.Default
 	context.CgoEnabled = !p.Standard && len(p.CgoFiles) > 0
 	context.BuildTags = slices.Concat(pureGoTags, p.workspace.command.userTags())
-	if unknownProcessor {
-		context.GOARCH = abi.UnknownProcessor
+	if processor != "" {
+		context.GOARCH = processor
 		context.ToolTags = nil // which name features of the host's processor, such as amd64.v1
 	}
-	return context
-}
 
-// filesFor parses the files that meet some build constraints.
-func (p *pkg) filesFor(context build.Context) ([]*file, error) {
 	entries, err := os.ReadDir(p.Dir)
 	if err != nil {
 		return nil, err
@@ -80,12 +88,13 @@ func (p *pkg) filesFor(context build.Context) ([]*file, error) {
 	return p.parseFiles(names)
 }
 
-// declaresAssembly reports whether f has a function without a body.
-func (f *file) declaresAssembly() bool {
-	return slices.ContainsFunc(f.Decls, func(d ast.Decl) bool {
+// haveAssembly reports whether the files declare a function without a body.
+func haveAssembly(files []*file) bool {
+	lacksBody := func(d ast.Decl) bool {
 		fn, ok := d.(*ast.FuncDecl)
 		return ok && fn.Body == nil
-	})
+	}
+	return slices.ContainsFunc(files, func(f *file) bool { return slices.ContainsFunc(f.Decls, lacksBody) })
 }
 
 // canReplace reports whether the portable files make a whole package, with all that the tagged ones offer. They need

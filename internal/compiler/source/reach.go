@@ -41,7 +41,7 @@ type PackageReach struct {
 
 	Files     []string // the names of the Go files that are compiled
 	ExtraTags []string // the build tags that chose those, besides the user's
-	Portable  bool     // they were chosen as for an unknown processor
+	Processor string   // the GOARCH that chose them, if not the host's
 
 	Reached bool              // something of it is needed
 	Members []string          // the names of its members that are
@@ -104,7 +104,7 @@ func (p *Program) reachOf(home *pkg) PackageReach {
 		return reach
 	}
 	if len(home.SFiles) > 0 {
-		reach.ExtraTags, reach.Portable = pureGoTags, home.isPortable
+		reach.ExtraTags, reach.Processor = pureGoTags, home.processor
 	}
 
 	reach.Files = nil

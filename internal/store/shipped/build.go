@@ -11,8 +11,6 @@ import (
 	"strconv"
 	"strings"
 	"sync"
-
-	"github.com/weft-gpu/weft/internal/abi"
 )
 
 // buildRecord is what the go command has recorded of a program's build. If it has recorded nothing, all is empty.
@@ -45,11 +43,12 @@ func (b buildRecord) includes(p *Package, file File) bool {
 	if strings.HasSuffix(file.Name, "_test.go") && b.Path != p.Path+".test" {
 		return false
 	}
-	return b.satisfies(file, p.ExtraTags, p.Portable)
+	return b.satisfies(file, p.ExtraTags, p.Processor)
 }
 
 // satisfies reports whether the build meets the constraints in a file's name and text, given some more tags.
-func (b buildRecord) satisfies(file File, extraTags []string, unknownProcessor bool) bool {
+// Unless processor is "", it takes the place of the build's.
+func (b buildRecord) satisfies(file File, extraTags []string, processor string) bool {
 	context := build.Context{
 		GOOS:        runtime.GOOS,
 		GOARCH:      runtime.GOARCH,
@@ -62,8 +61,8 @@ func (b buildRecord) satisfies(file File, extraTags []string, unknownProcessor b
 			return io.NopCloser(strings.NewReader(file.Constraint + "\npackage p\n")), nil
 		},
 	}
-	if unknownProcessor {
-		context.GOARCH, context.ToolTags = abi.UnknownProcessor, nil
+	if processor != "" {
+		context.GOARCH, context.ToolTags = processor, nil
 	}
 	matches, err := context.MatchFile("", file.Name)
 	return err == nil && matches && (context.CgoEnabled || !file.Cgo)

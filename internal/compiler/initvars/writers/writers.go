@@ -145,6 +145,10 @@ func (a *analysis) escape(r reference, user ssa.Instruction) {
 	if r.root.Pkg != nil && a.prog.IsStandard(r.root.Pkg.Pkg) {
 		return
 	}
+	// These hand out their tables, and say that they must not be modified.
+	if home := a.variable.Pkg.Pkg.Path(); r.behind && (home == "hash/crc32" || home == "hash/crc64") {
+		return
+	}
 	a.record(r, user, false)
 }
 
