@@ -88,6 +88,33 @@ func TestWhatOnlyTheHostCanGuardIsRefused(t *testing.T) {
 	}), "mu is a sync.Mutex of the host's")
 }
 
+func TestOnceOfTheHost(t *testing.T) {
+	t.Parallel()
+	Everywhere(t, func(t *testing.T, dev *weft.Device) {
+		var lazy struct {
+			once  sync.Once
+			table []int
+		}
+		lookUp := func(i int) int {
+			lazy.once.Do(func() { lazy.table = []int{5, 7} })
+			return lazy.table[i]
+		}
+		out := make([]int, 2)
+		body := func(i int) { out[i] = lookUp(i) }
+		if dev != weft.Simulator() { // which runs the Go as it is
+			WantError(t, dev.Each(len(out), body), "a sync.Once of the host has not run")
+		}
+		lookUp(0)
+		OK(t, dev.Each(len(out), body))
+		Same(t, out, []int{5, 7})
+
+		WantError(t, dev.Each(len(out), func(i int) {
+			var own sync.Once
+			own.Do(func() { out[i] = lookUp(i) })
+		}), "lazy.once.m is a sync.Mutex of the host's")
+	})
+}
+
 // The host's assembly keeps the round keys in another order than the Go code that a GPU runs.
 func TestCiphersOfTheHost(t *testing.T) {
 	key := func(i int) []byte { return Fill(16+8*(i%3), func(k int) byte { return byte(i / 3 * k) }) }

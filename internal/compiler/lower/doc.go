@@ -84,6 +84,7 @@
 //	reflect.go, format.go    what that needs to know of types, for errors and sort; for fmt
 //	formatparts.go           the structs, maps and pointers that fmt can look into
 //	once.go, hostonly.go     tables that are built under a sync.Once; what a copy of the host's data cannot do
+//	hostonce.go              a sync.Once in the host's data
 //	directive.go             the //weft: comments on a function
 //	ptx.go                   //weft:ptx, inline assembly
 //	extern.go, ccall.go      //weft:extern, and the call of CUDA C++ that it stands for

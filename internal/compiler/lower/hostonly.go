@@ -71,6 +71,8 @@ func (p *planner) refusesHostOnly(t types.Type, path string) bool {
 		return false
 	}
 	switch name := named.Obj().Pkg().Path() + "." + named.Obj().Name(); name {
+	case "sync.Once":
+		p.meetsOnce = p.takesLocks
 	case "sync.Mutex", "sync.RWMutex": // a kernel may take a lock that it has made, but a copy keeps no goroutine out
 		if p.takesLocks {
 			p.addProblem(p.root, "use sync/atomic, or take the lock on the host, around the launch",

@@ -40,6 +40,9 @@ func (f *function) provided(c *call) (value, bool) {
 	if expand := expansionOf(name); expand != nil {
 		return expand(f, c), true
 	}
+	if f.hostOnce && name == "sync.Once.Do" {
+		return f.requireDone(c), true
+	}
 	f.takesLocks = f.takesLocks || strings.HasPrefix(name, "sync.") && strings.Contains(name, "Mutex.") && f.Heap
 	if f.cannotCall(c.fn, name) {
 		return f.refuse(c.resultType(), insteadOf(c.fn, hostAdvice),

@@ -36,6 +36,8 @@ type Request struct {
 	Links     []abi.Input // inputs of the link, besides those that declarations name
 	Variables bool        // keep a copy of each variable in memory, for debuggers
 	Heap      bool        // the kernel may allocate
+
+	hostOnce bool // each sync.Once is the host's; see hostonce.go
 }
 
 // Binding fixes what a func or an interface in a kernel's arguments holds. That is nil if neither Func nor Type is set.
@@ -91,8 +93,7 @@ func Lower(r Request) (*Result, error) {
 			return nil, err
 		}
 		result, err := r.attempt(prog, &recovers)
-		for more := liveError(nil); !loader.Grew() && errors.As(err, &more); {
-			r.Live = r.Live.With(more)
+		for !loader.Grew() && r.learnsFrom(err) {
 			result, err = r.attempt(prog, &recovers)
 		}
 
@@ -107,6 +108,19 @@ func Lower(r Request) (*Result, error) {
 		}
 		return result, err
 	}
+}
+
+// learnsFrom reports whether an attempt has ended because the next must differ, and changes the request for that.
+func (r *Request) learnsFrom(err error) bool {
+	if more, ok := errors.AsType[liveError](err); ok {
+		r.Live = r.Live.With(more)
+		return true
+	}
+	if errors.Is(err, errHostOnce) {
+		r.hostOnce = true
+		return true
+	}
+	return false
 }
 
 // attempt lowers with as much of the program as has been loaded. If that meets recover for the first time, it notes so
@@ -213,6 +227,9 @@ func (l *lowerer) run() (*Result, error) {
 	problems := l.refusals(module)
 	if more := l.refusedButMayBeLive(module); len(more) > 0 {
 		return nil, liveError(more)
+	}
+	if planned.meetsOnce && !l.hostOnce && !l.makesOnce() {
+		return nil, errHostOnce
 	}
 	var excused []ir.Problem
 	if l.excusesProblems() {

@@ -87,6 +87,7 @@ type planner struct {
 	root *ssa.Function
 
 	typePaths map[int]string // a path to each of hostTypes that is reached, by its index
+	meetsOnce bool           // the code would lock a sync.Once of the host's
 	problems  []ir.Problem
 	err       error
 }
