@@ -103,6 +103,10 @@ func (l *lowerer) equalityQuery() *query {
 				f.panicText("comparing uncomparable type " + runtimeText(t))
 				return nil
 			}
+			// Boxes never change. Copies of large ones would soon fill the stack, as comparing nested interfaces recurses.
+			if l.Heap && l.layout(t).indirect {
+				return value{f.equal(t, args[0], args[1])}
+			}
 			x := f.unbox(t, args[0].scalar())
 			y := f.unbox(t, args[1].scalar())
 			return value{f.equal(t, x, y)}
