@@ -208,6 +208,21 @@ func TestHeapEndsWithItsThread(t *testing.T) {
 	Refused(t, compileForSimulator, keepsASlice, keepsAString)
 }
 
+// With the loops of each append in place, a kernel that builds text would take twice as long to assemble.
+func TestAppendGrowsInACall(t *testing.T) {
+	t.Parallel()
+	NeedToolkit(t)
+	words, lengths := []string{"a"}, []int{0}
+	code := Code(t, func(i int) {
+		var text []byte
+		for _, word := range words {
+			text = append(text, word...)
+		}
+		lengths[i] = int(text[i])
+	})
+	WantText(t, Must(code.PTX())(t), "weft_Regrow")
+}
+
 func TestAllocationsAreListed(t *testing.T) {
 	t.Parallel()
 	WantText(t, Must(Code(t, allocating).Allocations())(t), "heap_test.go:21: this language_test.treeNode outlives its function",

@@ -3,6 +3,7 @@ package modules_test
 import (
 	"testing"
 
+	"example.com/spread/fast"
 	"github.com/zeebo/xxh3"
 
 	"github.com/weft-gpu/weft"
@@ -19,12 +20,24 @@ func TestLibraryWithAssembly(t *testing.T) {
 	}
 	hash := func(i int) [3]uint64 {
 		var streamed xxh3.Hasher
-		streamed.Write(messages[i]) // which cannot fail
+		_, _ = streamed.Write(messages[i]) // which cannot fail
 		return [3]uint64{xxh3.Hash(messages[i]), xxh3.Hash128Seed(messages[i], 7).Hi, streamed.Sum64()}
 	}
 	Everywhere(t, func(t *testing.T, dev *weft.Device) {
 		got := make([][3]uint64, len(messages))
 		OK(t, dev.Each(len(got), func(i int) { got[i] = hash(i) }))
 		Same(t, got, Fill(len(got), hash))
+	})
+}
+
+func TestFilesOfAnotherProcessor(t *testing.T) {
+	t.Parallel()
+	Everywhere(t, func(t *testing.T, dev *weft.Device) {
+		*fast.Cell(2), *fast.Cell(3) = 5, 0
+		OK(t, dev.Each(1, func(int) { *fast.Cell(3) = fast.Add(*fast.Cell(2), fast.WordBits()) }))
+		Same(t, *fast.Cell(3), 69)
+
+		fast.Move(new(1))
+		WantError(t, dev.Each(1, func(int) { *fast.Cell(3) = fast.Moved() }), "fast.moving is an unsafe.Pointer")
 	})
 }

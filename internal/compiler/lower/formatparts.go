@@ -13,7 +13,7 @@ import (
 // This file lets the stand-in for package fmt look into structs, maps and pointers.
 //
 // To do so for every type in an interface would touch all fields of the host's data, and compile the String methods of
-// them all. So it is done only for what the program makes an "any" outside the standard library, and for the parts of that.
+// them all. So it is done only for what the program makes an "any" outside the standard library, and for its parts.
 
 // formatting holds the types that fmt may be given.
 type formatting struct {

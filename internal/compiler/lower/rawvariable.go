@@ -9,8 +9,8 @@ import (
 	"github.com/weft-gpu/weft/internal/compiler/initvars/writers"
 )
 
-// An unsafe.Pointer does not tell what it points to, so a launch cannot copy that. But a package variable that only ever
-// has its initial value does:
+// An unsafe.Pointer does not tell what it points to, so a launch cannot copy that. But a package variable that only
+// ever has its initial value does:
 //
 //	var key = unsafe.Pointer(&[192]byte{...})
 //

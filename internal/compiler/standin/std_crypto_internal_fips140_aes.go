@@ -4,8 +4,9 @@ package aes
 
 import "math/bits"
 
-// A cipher may come from the host, whose assembly stores each word of the round keys with its bytes reversed. Nothing in
-// the cipher says so, and the host may have no such assembly. But the round keys follow from one another in one order.
+// A cipher may come from the host, whose assembly stores each word of the round keys with its bytes reversed.
+// Nothing in the cipher says so, and the host may have no such assembly. But the round keys follow from one another in
+// only one of the two orders.
 
 func encryptBlock(c *Block, dst, src []byte) {
 	if c.isInGoOrder() {

@@ -17,8 +17,8 @@ func putValue(p *pp, x any, verb rune, at place) bool
 // typeText returns the type of x as package reflect writes it.
 func typeText(x any) string
 
-// part returns field i of the struct x; or the key (0) or the value (1) of an entry of a map; or else, with an i of 0, an
-// element of a slice or an array, or what a pointer leads to. It checks nothing.
+// part returns field i of the struct x; or the key (0) or the value (1) of an entry of a map; or else, with an i of 0,
+// an element of a slice or an array, or what a pointer leads to. It checks nothing.
 func part(x any, i, entry int) any
 
 // describePart says how such a part is declared. It gives the type only if that is an interface.

@@ -7,8 +7,8 @@ import (
 	"strings"
 )
 
-// A kernel may store a string constant in the host's data, and the host then reads its bytes from the device. Here those
-// end with the process. So the program writes them to its output: each as its address, its length and its bytes.
+// A kernel may store a string constant in the host's data, and the host then reads its bytes from the device. Here
+// those end with the process. So the program writes them to its output: each as its address, its length and its bytes.
 
 // textConstant matches the definition of a string constant. Its groups are the symbol and the length.
 var textConstant = regexp.MustCompile(`(?m)^(@string\S*) = internal +constant \[(\d+) x i8\]`)

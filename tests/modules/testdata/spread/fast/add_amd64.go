@@ -1,0 +1,3 @@
+package fast
+
+func add(a, b int) int

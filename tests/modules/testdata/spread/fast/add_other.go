@@ -1,0 +1,5 @@
+//go:build !amd64
+
+package fast
+
+func add(a, b int) int { return a + b }

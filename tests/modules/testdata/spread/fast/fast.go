@@ -1,0 +1,20 @@
+// Package fast has assembly for one processor and no purego tag. For an unknown processor it lacks a function.
+package fast
+
+import "unsafe"
+
+// Add returns a + b.
+func Add(a, b int) int { return add(a, b) }
+
+var cells = unsafe.Pointer(new([4]int))
+
+// Cell returns the address of one of four numbers that the package keeps.
+func Cell(i int) *int { return (*int)(unsafe.Add(cells, 8*(i%4))) }
+
+var moving = unsafe.Pointer(new([4]int))
+
+// Move lets a pointer lead to less than it did.
+func Move(to *int) { moving = unsafe.Pointer(to) }
+
+// Moved returns the number there.
+func Moved() int { return *(*int)(moving) }
