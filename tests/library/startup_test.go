@@ -109,8 +109,9 @@ func TestOnceOfTheHost(t *testing.T) {
 		Same(t, out, []int{5, 7})
 
 		WantError(t, dev.Each(len(out), func(i int) {
-			var own sync.Once
-			own.Do(func() { out[i] = lookUp(i) })
+			type renamed sync.Once
+			var own renamed
+			(*sync.Once)(&own).Do(func() { out[i] = lookUp(i) })
 		}), "lazy.once.m is a sync.Mutex of the host's")
 	})
 }

@@ -1,8 +1,10 @@
 package modules_test
 
 import (
+	"runtime"
 	"testing"
 
+	"example.com/spread/asking"
 	"example.com/spread/fast"
 	"github.com/zeebo/xxh3"
 
@@ -34,10 +36,24 @@ func TestFilesOfAnotherProcessor(t *testing.T) {
 	t.Parallel()
 	Everywhere(t, func(t *testing.T, dev *weft.Device) {
 		*fast.Cell(2), *fast.Cell(3) = 5, 0
-		OK(t, dev.Each(1, func(int) { *fast.Cell(3) = fast.Add(*fast.Cell(2), fast.WordBits()) }))
+		OK(t, dev.Each(1, func(int) {
+			if fast.Order() {
+				*fast.Cell(3) = fast.Add(*fast.Cell(2), 64)
+			}
+		}))
 		Same(t, *fast.Cell(3), 69)
 
 		fast.Move(new(1))
 		WantError(t, dev.Each(1, func(int) { *fast.Cell(3) = fast.Moved() }), "fast.moving is an unsafe.Pointer")
 	})
+}
+
+func TestFilesThatWouldMeanSomethingElseAreRefused(t *testing.T) {
+	if runtime.GOARCH != "amd64" {
+		t.Skip("the assembly is for amd64")
+	}
+	t.Parallel()
+	out := make([]int, 1)
+	WantError(t, weft.Simulator().Each(1, func(i int) { out[i] = asking.Add(2, 3) }), "has no Go body")
+	WantError(t, weft.Simulator().Each(1, func(int) { fast.Clear() }), "cannot compile", "fast.scratch")
 }

@@ -1,6 +1,7 @@
 package modules_test
 
 import (
+	"runtime"
 	"sync"
 	"testing"
 
@@ -35,6 +36,32 @@ func TestGoroutinesThatALibraryWaitsFor(t *testing.T) {
 	})
 }
 
+func TestDeadlocksArePanics(t *testing.T) {
+	t.Parallel()
+	room, isDone := 0, false
+	body := func(int) { spread.Stuck(room, isDone) }
+	for name, device := range map[string]func(testing.TB) *weft.Device{"lli": Host, "gpu": GPU} {
+		t.Run(name, func(t *testing.T) {
+			dev := device(t)
+			room, isDone = 1, true
+			OK(t, dev.Each(1, body))
+			room, isDone = 0, true
+			WantError(t, dev.Each(1, body), "deadlock")
+			room, isDone = 1, false
+			WantError(t, dev.Each(1, body), "deadlock")
+		})
+	}
+}
+
+func TestVariablesKeepTheHostsProcessors(t *testing.T) {
+	t.Parallel()
+	Everywhere(t, func(t *testing.T, dev *weft.Device) {
+		counts := make([]int, 2)
+		OK(t, dev.Each(1, func(int) { counts[0], counts[1] = spread.ProcessorsAtStart(), spread.Processors() }))
+		Same(t, counts[0], runtime.NumCPU())
+	})
+}
+
 func TestOtherGoroutinesAreRefused(t *testing.T) {
 	t.Parallel()
 	x := []int{1, 2}
@@ -44,10 +71,11 @@ func TestOtherGoroutinesAreRefused(t *testing.T) {
 		"uses locks or atomics":          func(int) { spread.AfterFlag(x) },
 		"needs the Go runtime":           func(int) { spread.AfterGroup(x) },
 		"a go statement needs":           func(int) { spread.Forever(x) },
+		"statement needs the Go":         func(int) { spread.Lingering(x) },
 		"WaitGroup).Wait needs":          func(int) { spread.Join(&ofHost) },
 		"if a caller may recover": func(int) {
 			defer func() { _ = recover() }()
-			spread.Double(x)
+			spread.Divide(x, 2)
 		},
 		"WaitGroup).Go needs": func(int) { // the program's own can be a plain call
 			var wg sync.WaitGroup

@@ -151,7 +151,9 @@ func (f *function) callDeferred(instr *ssa.Defer, operands []value, panicking bo
 		return
 	}
 	start, firstNew := f.Block, len(f.Blocks)
+	f.panicking = panicking
 	f.call(&instr.Call, operands)
+	f.panicking = false
 	blocks := append([]*ir.Block{start}, f.Blocks[firstNew:]...)
 	f.deferredCalls = append(f.deferredCalls, blocks...)
 	if panicking && f.recovers {

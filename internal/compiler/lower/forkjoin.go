@@ -48,6 +48,7 @@ func (j *forkJoin) addGroup(group *ssa.Alloc) bool {
 	uses, isPrivate := privateUses(group)
 	var starts []ssa.Instruction
 	waits := false
+	uses = slices.DeleteFunc(uses, j.isZeroing)
 	for _, use := range uses {
 		call, isCall := use.(ssa.CallInstruction)
 		if !isCall || isGo(use) {
@@ -60,7 +61,7 @@ func (j *forkJoin) addGroup(group *ssa.Alloc) bool {
 			}
 			waits = true
 		case waitGroup + ".Done":
-			if start := startOf(use.Parent(), j.fn); start != nil {
+			if start := startOf(use.Parent(), j.fn); start != nil && endsGoroutine(use, start) {
 				starts = append(starts, start)
 			}
 		case waitGroup + ".Add", waitGroup + ".Go":
@@ -72,6 +73,33 @@ func (j *forkJoin) addGroup(group *ssa.Alloc) bool {
 		return false
 	}
 	j.instrs = slices.Concat(j.instrs, uses, starts)
+	return true
+}
+
+// isZeroing reports whether a use is that in "wg := sync.WaitGroup{}".
+func (j *forkJoin) isZeroing(use ssa.Instruction) bool {
+	store, isStore := use.(*ssa.Store)
+	if !isStore {
+		return false
+	}
+	_, isZero := store.Val.(*ssa.Const)
+	return isZero && store.Parent() == j.fn
+}
+
+// endsGoroutine reports whether a call is deferred, or is the last before a return, in each literal up to a goroutine's.
+// One that went on after its Done might never end, though the function that waits for it does.
+func endsGoroutine(call, start ssa.Instruction) bool {
+	isCall := func(instr ssa.Instruction) bool {
+		_, ok := instr.(ssa.CallInstruction)
+		return ok
+	}
+	for ; call != start; call = callerOf(call.Parent()) {
+		_, isDeferred := call.(*ssa.Defer)
+		_, returns := lastInstruction(call.Block()).(*ssa.Return)
+		if !isDeferred && (!returns || slices.ContainsFunc(instructionsAfter(call), isCall)) {
+			return false
+		}
+	}
 	return true
 }
 
@@ -109,7 +137,7 @@ func privateUses(v ssa.Value) (uses []ssa.Instruction, isPrivate bool) {
 	isPrivate = true
 	for _, user := range throughLiterals(v, &isPrivate) {
 		store, isStore := user.(*ssa.Store)
-		if !isStore {
+		if !isStore || store.Addr == v {
 			uses = append(uses, user)
 			continue
 		}

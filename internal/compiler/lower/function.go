@@ -31,6 +31,7 @@ type function struct {
 
 	deferList *ir.Value // takes the place of defers if some are in loops; see deferlist.go
 	caught    *ir.Value // the panic that its deferred calls may recover; see recover.go
+	panicking bool      // the call that is being lowered is deferred, and made because of a panic
 }
 
 // function returns the translation of fn. It only declares it, and leaves the body for later, so that functions can

@@ -2,7 +2,6 @@ package lower
 
 import (
 	"go/constant"
-	"go/token"
 	"go/types"
 	"slices"
 
@@ -29,9 +28,15 @@ type goroutines struct {
 	joined map[ssa.Instruction]bool // their go statements, and what they do with a limit
 	direct map[*ssa.CallCommon]bool // their calls that would need the runtime
 	starts []goroutineStart
+
+	// These are refusals until the initialisation code has run, whose results must be those that the host has.
+	harmless        []*ir.Value // those of starts that are to go
+	processorCounts []*ir.Value // those that are to become 1
 }
 
-// goroutineStart is a go statement that has become a call. It is refused until [lowerer.allowGoroutines] has seen it.
+const deadlockText = "all goroutines are asleep - deadlock!"
+
+// goroutineStart is a go statement that has become a call, with the refusal that stands until it has been judged.
 type goroutineStart struct{ refusal, call *ir.Value }
 
 // findForkJoin notes the goroutines of f.fn that can run one after another.
@@ -67,28 +72,35 @@ func countsProcessors(site *ssa.CallCommon) bool {
 	return isConstant && constant.Sign(limit.Value) <= 0
 }
 
-// joinedInstruction lowers one of [goroutines.joined]. A limit on how many goroutines run at once has nothing to do.
+// joinedInstruction lowers one of [goroutines.joined]. A channel points to the number of tokens that it has room for.
 func (f *function) joinedInstruction(instr ssa.Instruction) {
 	switch instr := instr.(type) {
 	case *ssa.Go:
 		f.startGoroutine(func() { f.call(&instr.Call, f.callOperands(&instr.Call)) })
 	case *ssa.MakeChan:
-		f.checkThat(f.isNotNegative(f.widened(instr.Size).Value), "makechan: size out of range")
-		f.define(instr, f.zero(instr.Type()))
+		size, room := f.widened(instr.Size).Value, f.slot(intType, "this channel")
+		f.checkThat(f.isNotNegative(size), "makechan: size out of range")
+		f.Store(room, size)
+		f.define(instr, value{room})
+	case *ssa.Send: // no other goroutine is left to make room
+		f.checkFatally(f.addTo(f.scalar(instr.Chan), f.Int64(-1)), deadlockText)
 	case *ssa.UnOp:
-		if instr.Op == token.ARROW {
-			f.define(instr, f.zero(instr.Type()))
-		}
+		f.addTo(f.scalar(instr.X), f.Int64(1))
+		f.define(instr, f.zero(instr.Type()))
 	}
+}
+
+// addTo changes a counter, and returns the test that it is not negative.
+func (f *function) addTo(counter, delta *ir.Value) *ir.Value {
+	sum := f.Binary(ir.OpAdd, f.Load(ir.I64, counter), delta)
+	f.Store(counter, sum)
+	return f.isNotNegative(sum)
 }
 
 // directCall lowers one of [goroutines.direct]. The first word of a WaitGroup is its counter.
 func (f *function) directCall(site *ssa.CallCommon, args []value) value {
 	count := func(delta *ir.Value) {
-		counter := args[0].scalar()
-		sum := f.Binary(ir.OpAdd, f.Load(ir.I64, counter), delta)
-		f.checkThat(f.isNotNegative(sum), "sync: negative WaitGroup counter")
-		f.Store(counter, sum)
+		f.checkThat(f.addTo(args[0].scalar(), delta), "sync: negative WaitGroup counter")
 	}
 	switch calleeName(site) {
 	case waitGroup + ".Add":
@@ -98,9 +110,15 @@ func (f *function) directCall(site *ssa.CallCommon, args []value) value {
 	case waitGroup + ".Go":
 		sig := site.Args[1].Type().Underlying().(*types.Signature)
 		f.startGoroutine(func() { f.callFuncValue(sig, args[1].scalar(), nil) })
-	case waitGroup + ".Wait": // all have ended
+	case waitGroup + ".Wait":
+		if !f.panicking { // then the goroutine that has panicked is the news
+			f.checkFatally(f.isZero(f.Load(ir.I64, args[0].scalar())), deadlockText)
+		}
 	default:
-		return value{f.Int64(1)}
+		refusal := &ir.Refusal{Reason: calleeName(site) + " needs the Go runtime", Advice: hostAdvice}
+		count := f.Emit(ir.OpUnsupported, ir.I64, ir.Details{Aux: refusal})
+		f.processorCounts = append(f.processorCounts, count)
+		return value{count}
 	}
 	return nil
 }
@@ -123,9 +141,9 @@ func (f *function) refuseGoroutine() {
 		"a go statement needs the Go scheduler")
 }
 
-// allowGoroutines takes back the refusals of the goroutines that a call can stand for. That leaves those which might
+// judgeGoroutines finds the goroutines that a call can stand for. That leaves those which might
 // wait by a lock or an atomic, and those whose panics a caller could recover, as Go would not let it.
-func (l *lowerer) allowGoroutines() {
+func (l *lowerer) judgeGoroutines() {
 	if len(l.starts) == 0 {
 		return
 	}
@@ -141,14 +159,26 @@ func (l *lowerer) allowGoroutines() {
 	mayWait := func(f *ir.Func) bool { return slices.ContainsFunc(ir.Reachable(f), cooperates) }
 
 	for _, start := range l.starts {
-		b := start.refusal.Block
 		switch {
-		case catchable[b.Func]:
+		case catchable[start.refusal.Block.Func]:
 			start.refusal.Refusal().Reason += ", if a caller may recover"
 		case slices.ContainsFunc(start.call.Callees(), mayWait):
 			start.refusal.Refusal().Reason += ", if the goroutine uses locks or atomics"
 		default:
-			b.Values = slices.DeleteFunc(b.Values, func(v *ir.Value) bool { return v == start.refusal })
+			l.harmless = append(l.harmless, start.refusal)
 		}
+	}
+}
+
+// allowGoroutines takes back the refusals that were only for the initialisation code.
+func (l *lowerer) allowGoroutines() {
+	for _, refusal := range l.harmless {
+		b := refusal.Block
+		b.Values = slices.DeleteFunc(b.Values, func(v *ir.Value) bool { return v == refusal })
+	}
+	for _, count := range l.processorCounts {
+		f := count.Block.Func
+		count.ReplaceWith(f.Int64(1))
+		f.Commit()
 	}
 }

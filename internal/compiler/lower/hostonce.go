@@ -27,9 +27,7 @@ const notRunText = "a sync.Once of the host has not run, and a GPU cannot run it
 func (f *function) requireDone(c *call) value {
 	once := c.args[0].scalar()
 	f.checkNotNil(once)
-	message := ir.NewMessage(notRunText)
-	message.Fatal = true // the host would not have panicked
-	f.check(f.isNotZero(f.Load(ir.I32, once)), *message)
+	f.checkFatally(f.isNotZero(f.Load(ir.I32, once)), notRunText)
 	return nil
 }
 
@@ -47,10 +45,15 @@ func (l *lowerer) makesOnce() bool {
 	})
 }
 
+// holdsOnce goes by the field, since a type may be declared as a sync.Once under another name.
 func holdsOnce(t types.Type) bool {
-	switch t.Underlying().(type) {
-	case *types.Struct, *types.Array:
-		return types.Unalias(t).String() == "sync.Once" || slices.ContainsFunc(partTypes(t), holdsOnce)
+	switch u := t.Underlying().(type) {
+	case *types.Array:
+		return holdsOnce(u.Elem())
+	case *types.Struct:
+		return slices.ContainsFunc(slices.Collect(u.Fields()), func(field *types.Var) bool {
+			return field.Id() == "sync.done" || holdsOnce(field.Type())
+		})
 	}
 	return false
 }

@@ -218,10 +218,11 @@ func (l *lowerer) run() (*Result, error) {
 		module.Entry.Kernel.Reach = planned.Plan
 	}
 
-	l.allowGoroutines()
+	l.judgeGoroutines()
 	l.unalignBarriers(module)
 	l.makeCatchable()
 	l.initialiseVariables(module)
+	l.allowGoroutines()
 	l.startHashingAddresses()
 	l.passLiveVariables(module)
 	problems := l.refusals(module)

@@ -63,3 +63,10 @@ func (f *function) panicFatally(text string) {
 	f.Record(message)
 	f.unwind(text)
 }
+
+// checkFatally is a check for what would not be a panic on the host, and so cannot be recovered.
+func (f *function) checkFatally(cond *ir.Value, text string) {
+	message := ir.NewMessage(text)
+	message.Fatal = true
+	f.check(cond, *message)
+}

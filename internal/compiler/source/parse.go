@@ -30,7 +30,7 @@ type pkg struct {
 	byName  map[string]*decl   // the package's members
 	methods map[string][]*decl // by the name of the receiver's type
 
-	processor string // for which its files were chosen, if not for the host's; see portable.go
+	swapped []string // the files that are left out or added for want of a build tag; see portable.go
 }
 
 // file is a parsed file.

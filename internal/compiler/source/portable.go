@@ -2,13 +2,15 @@ package source
 
 // Assembly is of no use on a GPU. So where a package has some, the files to compile are not those of the host's build,
 // but those that have Go bodies in its place. Most packages have a build tag for that. The others have such files for
-// other processors.
+// the processors that they do not know.
 
 import (
 	"go/ast"
 	"go/build"
 	"go/token"
+	"maps"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -24,10 +26,6 @@ var standardWithoutTag = []string{"math", "internal/bytealg", "hash/crc32"}
 // unknownProcessor is a GOARCH for which no package has assembly.
 const unknownProcessor = "gpu"
 
-// otherProcessors are those for which a package may have none. Like a GPU, the real ones have words of 64 bits, with
-// the lowest byte first.
-var otherProcessors = []string{unknownProcessor, "riscv64", "loong64", "ppc64le", "mips64le"}
-
 // chooseFiles parses the files to compile for a GPU.
 func (p *pkg) chooseFiles() ([]*file, error) {
 	if !p.Standard && len(p.SFiles) == 0 {
@@ -39,17 +37,70 @@ func (p *pkg) chooseFiles() ([]*file, error) {
 	}
 
 	tagged, err := p.filesFor("")
-	if err != nil || p.Standard || p.mayHoldKernels() || !haveAssembly(tagged) {
+	if err != nil || p.Standard || p.mayHoldKernels() || !haveAssembly(tagged...) {
 		return tagged, err
 	}
-	for _, processor := range otherProcessors {
-		// These are files that the host's build has passed over, so a fault in them is no reason to fail.
-		if portable, err := p.filesFor(processor); err == nil && !haveAssembly(portable) && canReplace(portable, tagged) {
-			p.processor = processor
-			return portable, nil
+	// These are files that the host's build has passed over, so a fault in them is no reason to fail.
+	portable, err := p.filesFor(unknownProcessor)
+	if err != nil {
+		return tagged, nil
+	}
+	chosen := swapAssembly(tagged, portable)
+	if haveAssembly(chosen...) || !canReplace(chosen, tagged) {
+		return tagged, nil
+	}
+	for _, f := range slices.Concat(without(tagged, chosen), without(chosen, tagged)) {
+		p.swapped = append(p.swapped, filepath.Base(f.path))
+	}
+	return chosen, nil
+}
+
+// swapAssembly replaces the files that declare assembly by the portable ones that declare the same names. A file that
+// then clashes with a new one, or lacks a name, goes too. All others stay, such as one that tells the order of bytes:
+// an unknown processor would get the wrong one.
+func swapAssembly(tagged, portable []*file) []*file {
+	replaceable, spare := without(tagged, portable), without(portable, tagged)
+	var dropped, added []*file
+	for before := -1; before < len(dropped)+len(added); {
+		before = len(dropped) + len(added)
+		gone := membersOf(dropped...)
+		for _, f := range without(spare, added) {
+			if meet(membersOf(f), gone) {
+				added = append(added, f)
+			}
+		}
+		if before < len(dropped)+len(added) {
+			continue // a name is lacking only once no file can bring it
+		}
+
+		come := membersOf(added...)
+		maps.DeleteFunc(gone, func(name string, _ bool) bool { return come[name] })
+		for _, f := range without(replaceable, dropped) {
+			if haveAssembly(f) || meet(membersOf(f), come) || meet(mentionedIn(f), gone) {
+				dropped = append(dropped, f)
+			}
 		}
 	}
-	return tagged, nil
+
+	chosen := append(without(tagged, dropped), added...)
+	slices.SortFunc(chosen, func(a, b *file) int { return strings.Compare(a.path, b.path) }) // the order of their inits
+	return chosen
+}
+
+// without returns the files whose paths are not among those of the others.
+func without(files, others []*file) []*file {
+	return slices.DeleteFunc(slices.Clone(files), func(f *file) bool {
+		return slices.ContainsFunc(others, func(other *file) bool { return other.path == f.path })
+	})
+}
+
+func meet(a, b names) bool {
+	for name := range a {
+		if b[name] {
+			return true
+		}
+	}
+	return false
 }
 
 // mayHoldKernels reports whether p imports a part of Weft. A kernel is found by its file, so none may be left out.
@@ -89,7 +140,7 @@ func (p *pkg) filesFor(processor string) ([]*file, error) {
 }
 
 // haveAssembly reports whether the files declare a function without a body.
-func haveAssembly(files []*file) bool {
+func haveAssembly(files ...*file) bool {
 	lacksBody := func(d ast.Decl) bool {
 		fn, ok := d.(*ast.FuncDecl)
 		return ok && fn.Body == nil
@@ -97,30 +148,19 @@ func haveAssembly(files []*file) bool {
 	return slices.ContainsFunc(files, func(f *file) bool { return slices.ContainsFunc(f.Decls, lacksBody) })
 }
 
-// canReplace reports whether the portable files make a whole package, with all that the tagged ones offer. They need
-// not: a package may know of no processors but a few.
-func canReplace(portable, tagged []*file) bool {
-	declared, mentioned := map[string]bool{}, map[string]bool{}
-	for _, f := range portable {
-		for _, name := range f.declaredNames() {
-			declared[name] = true
-		}
-		for n := range ast.Preorder(f.File) {
-			if id, ok := n.(*ast.Ident); ok && declaredAt(id) == token.NoPos {
-				mentioned[id.Name] = true
-			}
-		}
-		if len(f.imports) < f.namedImports() { // it needs a package that the program lacks
-			return false
-		}
+// canReplace reports whether the chosen files make a whole package, with all that the tagged ones offer. They need not:
+// a package may know of no processors but a few.
+func canReplace(chosen, tagged []*file) bool {
+	declared, mentioned := membersOf(chosen...), mentionedIn(chosen...)
+	needsMissingPackage := func(f *file) bool { return len(f.imports) < f.namedImports() }
+	// Code that asks runtime.GOARCH would take the stubs for the host's assembly.
+	if mentioned["GOARCH"] || slices.ContainsFunc(chosen, needsMissingPackage) {
+		return false
 	}
-
-	for _, f := range tagged {
-		for _, name := range f.declaredNames() {
-			bare := name[strings.IndexByte(name, '.')+1:]
-			if !declared[name] && (token.IsExported(bare) || mentioned[bare]) {
-				return false
-			}
+	for name := range membersOf(tagged...) {
+		bare := name[strings.IndexByte(name, '.')+1:]
+		if !declared[name] && (token.IsExported(bare) || mentioned[bare]) {
+			return false
 		}
 	}
 	return true
@@ -137,15 +177,60 @@ func (f *file) namedImports() (n int) {
 	return n
 }
 
-// declaredNames returns the names of f's members, and the [funcName] of each of its methods.
-func (f *file) declaredNames() (names []string) {
-	for name := range f.Scope.Objects {
-		names = append(names, name)
-	}
-	for _, d := range f.Decls {
-		if fn, ok := d.(*ast.FuncDecl); ok && fn.Recv != nil {
-			names = append(names, funcName(fn))
+// membersOf returns the names of the files' members, and the [funcName] of each of their methods.
+func membersOf(files ...*file) names {
+	declared := names{}
+	for _, f := range files {
+		for name := range f.Scope.Objects {
+			declared[name] = true
+		}
+		for _, d := range f.Decls {
+			if fn, ok := d.(*ast.FuncDecl); ok && fn.Recv != nil {
+				declared[funcName(fn)] = true
+			}
 		}
 	}
-	return names
+	return declared
+}
+
+// mentionedIn returns the names that each file uses and does not declare.
+func mentionedIn(files ...*file) names {
+	mentioned := names{}
+	for _, f := range files {
+		for n := range ast.Preorder(f.File) {
+			if id, ok := n.(*ast.Ident); ok && declaredAt(id) == token.NoPos {
+				mentioned[id.Name] = true
+			}
+		}
+	}
+	return mentioned
+}
+
+// hasTypeAsBuilt reports whether a declaration depends on no constant or type of a file that the host's build lacks.
+// Otherwise the host's variable may be of another size, or point to something that is.
+func (d *decl) hasTypeAsBuilt(seen map[*decl]bool) bool {
+	if d == nil || seen[d] || d.file.isStandIn {
+		return true
+	}
+	seen[d] = true
+	if !slices.Contains(d.file.pkg.builtFiles(), filepath.Base(d.file.path)) {
+		return false
+	}
+
+	isAsBuilt := true
+	ast.Inspect(d.node, func(n ast.Node) bool {
+		switch n.(type) {
+		case *ast.BlockStmt: // a function's body has no say in a type
+			return false
+		case *ast.Ident, *ast.SelectorExpr, *ast.Field:
+			d.references(n, func(home *pkg, name string) {
+				if home != nil && home.parse() == nil {
+					isAsBuilt = isAsBuilt && home.byName[name].hasTypeAsBuilt(seen)
+				}
+			})
+			return false
+		}
+		return true
+	})
+	return isAsBuilt
 }

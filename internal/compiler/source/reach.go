@@ -41,7 +41,7 @@ type PackageReach struct {
 
 	Files     []string // the names of the Go files that are compiled
 	ExtraTags []string // the build tags that chose those, besides the user's
-	Processor string   // the GOARCH that chose them, if not the host's
+	Swapped   []string // the files that are among them or not, against what the tags say
 
 	Reached bool              // something of it is needed
 	Members []string          // the names of its members that are
@@ -104,7 +104,7 @@ func (p *Program) reachOf(home *pkg) PackageReach {
 		return reach
 	}
 	if len(home.SFiles) > 0 {
-		reach.ExtraTags, reach.Processor = pureGoTags, home.processor
+		reach.ExtraTags, reach.Swapped = pureGoTags, home.swapped
 	}
 
 	reach.Files = nil

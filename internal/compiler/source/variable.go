@@ -73,7 +73,7 @@ func (p *Program) SetByLinker(g *ssa.Global) bool {
 // file that only one of them has, as where a package has both assembly and Go bodies.
 func (p *Program) IsAsBuilt(g *ssa.Global) bool {
 	home := p.home(g.Pkg.Pkg)
-	if home == p.loader.runtime {
+	if home == p.loader.runtime || !p.declOfVariable(g).hasTypeAsBuilt(map[*decl]bool{}) {
 		return false
 	}
 	count := map[string]int{}

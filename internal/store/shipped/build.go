@@ -37,18 +37,17 @@ func (b buildRecord) setting(key string) string {
 func (b buildRecord) includes(p *Package, file File) bool {
 	// Nothing is recorded of a build by another tool, nor which files "go run a.go b.go" has named.
 	isUnknown := len(b.Settings) == 0 || strings.HasPrefix(b.Path, "command-line-arguments") && p.Dir == "."
-	if isUnknown {
+	if isUnknown || slices.Contains(p.Swapped, file.Name) {
 		return file.Built
 	}
 	if strings.HasSuffix(file.Name, "_test.go") && b.Path != p.Path+".test" {
 		return false
 	}
-	return b.satisfies(file, p.ExtraTags, p.Processor)
+	return b.satisfies(file, p.ExtraTags)
 }
 
 // satisfies reports whether the build meets the constraints in a file's name and text, given some more tags.
-// Unless processor is "", it takes the place of the build's.
-func (b buildRecord) satisfies(file File, extraTags []string, processor string) bool {
+func (b buildRecord) satisfies(file File, extraTags []string) bool {
 	context := build.Context{
 		GOOS:        runtime.GOOS,
 		GOARCH:      runtime.GOARCH,
@@ -60,9 +59,6 @@ func (b buildRecord) satisfies(file File, extraTags []string, processor string) 
 		OpenFile: func(string) (io.ReadCloser, error) {
 			return io.NopCloser(strings.NewReader(file.Constraint + "\npackage p\n")), nil
 		},
-	}
-	if processor != "" {
-		context.GOARCH, context.ToolTags = processor, nil
 	}
 	matches, err := context.MatchFile("", file.Name)
 	return err == nil && matches && (context.CgoEnabled || !file.Cgo)

@@ -145,7 +145,7 @@ type Package struct {
 	Dir       string   // its folder, as in [Source.Path]
 	Module    Module   // zero for the bundle's own
 	ExtraTags []string // the build tags that chose its files, besides those of the build
-	Processor string   `json:",omitzero"` // the GOARCH that chose them, if not that of the build
+	Swapped   []string `json:",omitzero"` // the files that were taken or left against those tags, to do without assembly
 	Embedded  bool     // the program is to carry all of its Go files
 	Interest
 	Files []File // all Go files of its folder

@@ -98,7 +98,7 @@ func (e *embedded) isLeftOut(source Source) bool {
 	file := p.Describe(path.Base(source.Path), content, nil)
 	file.Built = true
 	withoutAssembly := []string{"purego", "noasm", "math_big_pure_go"}
-	return !thisBuild().includes(p, file) && !thisBuild().satisfies(file, withoutAssembly, "")
+	return !thisBuild().includes(p, file) && !thisBuild().satisfies(file, withoutAssembly)
 }
 
 // changeAround says how a package has come to give the kernel's sources another meaning, or returns "".

@@ -32,7 +32,7 @@ func (p *Plan) packages(reach *source.Reach, sources []shipped.Source) ([]shippe
 			Dir:       p.folderOf(reached),
 			Module:    moduleOf(reached),
 			ExtraTags: reached.ExtraTags,
-			Processor: reached.Processor,
+			Swapped:   reached.Swapped,
 			Interest:  interest,
 		}
 		var err error

@@ -9,7 +9,7 @@ import (
 
 // InParts calls work for parts of 0 to n, one for each processor.
 func InParts(n int, work func(from, to int)) {
-	var wg sync.WaitGroup
+	wg := sync.WaitGroup{}
 	parts := runtime.NumCPU()
 	for part := range parts {
 		wg.Add(1)
@@ -53,6 +53,35 @@ func Divide(x []int, by int) {
 	wg.Wait()
 }
 
+// Stuck never returns, unless it has room for a token and its goroutine says that it is done.
+func Stuck(room int, isDone bool) {
+	tokens := make(chan struct{}, room)
+	var wg sync.WaitGroup
+	wg.Add(1)
+	tokens <- struct{}{}
+	go func() {
+		<-tokens
+		if isDone {
+			wg.Done()
+			return
+		}
+	}()
+	wg.Wait()
+}
+
+// Processors returns how many parts there would be.
+func Processors() int {
+	var wg sync.WaitGroup
+	wg.Go(func() {})
+	wg.Wait()
+	return runtime.NumCPU()
+}
+
+var atStart = Processors()
+
+// ProcessorsAtStart returns what the host has found.
+func ProcessorsAtStart() int { return atStart }
+
 // The goroutines of the rest wait for something, or are not waited for.
 
 // AfterSignal has its goroutine wait for a channel.
@@ -94,6 +123,19 @@ func Forever(x []int) {
 	var wg sync.WaitGroup
 	wg.Go(func() { x[0]++ })
 	go func() {
+		for {
+			x[1]++
+		}
+	}()
+	wg.Wait()
+}
+
+// Lingering starts one that goes on when it has said that it is done.
+func Lingering(x []int) {
+	var wg sync.WaitGroup
+	wg.Add(1)
+	go func() {
+		wg.Done()
 		for {
 			x[1]++
 		}

@@ -1,3 +1,5 @@
 package fast
 
 func add(a, b int) int
+
+const lanes = 4

@@ -3,3 +3,5 @@
 package fast
 
 func add(a, b int) int { return a + b }
+
+const lanes = 8

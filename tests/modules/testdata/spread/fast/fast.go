@@ -1,4 +1,4 @@
-// Package fast has assembly for one processor and no purego tag. For an unknown processor it lacks a function.
+// Package fast has assembly for one processor and no purego tag.
 package fast
 
 import "unsafe"
@@ -18,3 +18,11 @@ func Move(to *int) { moving = unsafe.Pointer(to) }
 
 // Moved returns the number there.
 func Moved() int { return *(*int)(moving) }
+
+var scratch = new([lanes]int)
+
+// Clear writes as many numbers as the processor takes at once.
+func Clear() { clear(scratch[:]) }
+
+// Order returns [LowestFirst] as this package's code sees it.
+func Order() bool { return LowestFirst }

@@ -1,0 +1,3 @@
+package asking
+
+func add(a, b int) int
