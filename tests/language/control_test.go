@@ -112,6 +112,9 @@ func TestControlFlow(t *testing.T) {
 		for i := range p.array {
 			sum += i * n
 		}
+		for i := range [2]int{10 / n, 1} {
+			sum += i
+		}
 		return sum
 	}, small)
 	Unary(t, "dead code may be anything", func(n int) int {

@@ -12,7 +12,9 @@ import (
 	"sort"
 	"strconv"
 	"strings"
+	"sync"
 	"testing"
+	"time"
 	"unicode"
 
 	"github.com/weft-gpu/weft"
@@ -216,6 +218,42 @@ func TestFormattingParts(t *testing.T) {
 
 func TestFormattingAStruct(t *testing.T) {
 	sameText(t, 2, func(i int) string { return fmt.Sprintf("%+v", &point{i, 2}) })
+}
+
+type job struct {
+	Name string
+	Due  *time.Duration
+	done chan bool
+}
+
+type service struct{ lock sync.Mutex }
+
+func (*service) String() string { return "service" }
+
+type broken struct{}
+
+func (broken) String() string { panic("broken") }
+
+func TestFormattingTheHostsData(t *testing.T) {
+	Slow(t)
+	idle, running, labels := &job{Name: "idle"}, new(service), []any{&struct{ L label }{"a"}}
+	sameText(t, 1, func(int) string {
+		var own sync.Mutex
+		own.Lock()
+		defer own.Unlock()
+		return fmt.Sprintf("%+v %v %T", idle, running, *idle) + fmt.Sprintf("%s", labels)
+	})
+}
+
+// The host's fmt recovers it, and so the kernel's caller must not.
+func TestPanicInAStringMethodEndsTheThread(t *testing.T) {
+	Slow(t)
+	t.Parallel()
+	lengths := make([]int, 1)
+	WantError(t, Host(t).Each(1, func(i int) {
+		defer func() { _ = recover() }()
+		lengths[i] = len(fmt.Sprint(broken{}))
+	}), "broken")
 }
 
 func TestWhatFmtCannotFormatPanics(t *testing.T) {

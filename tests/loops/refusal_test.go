@@ -4,6 +4,7 @@ import (
 	"errors"
 	"os"
 	"reflect"
+	"sync/atomic"
 	"testing"
 	"unsafe"
 
@@ -51,6 +52,10 @@ func TestRefusedData(t *testing.T) {
 		refused(func(i int) { out[i] = (*[4]float32)(unsafe.Pointer(first))[3] }, "first points to one", past)
 		refused(func(i int) { out[i] = *(*float32)(unsafe.Add(unsafe.Pointer(first), 4)) }, past)
 		refused(func(i int) { out[i] = *(*float32)(unsafe.Pointer(uintptr(unsafe.Pointer(first)) + 4)) }, past)
+		wide := func(p unsafe.Pointer) float32 { return (*[2]float32)(p)[1] }
+		refused(func(i int) { out[i] = wide(unsafe.Pointer(first)) }, past)
+		var latest atomic.Pointer[float32]
+		refused(func(i int) { out[i] = unsafe.Slice(latest.Load(), 2)[1] }, "latest points to one", past)
 
 		var thread gpu.Thread
 		refused(func(int) { thread.Sync() }, "a loop has only iterations")
@@ -118,5 +123,12 @@ func TestUnsafeWithinWhatIsCopied(t *testing.T) {
 			out[i] = (unsafe.Slice(&slice[0], len(slice))[1] + second) * *(*float32)(unsafe.Pointer(scale))
 		}))
 		Same(t, out[0], float32(66))
+
+		pair, short := &struct{ a, b float32 }{4, 5}, []float32{1, 2, 30}[:1]
+		OK(t, dev.Each(1, func(i int) {
+			b := *(*float32)(unsafe.Add(unsafe.Pointer(pair), unsafe.Offsetof(pair.b)))
+			out[i] = b*unsafe.Slice((*float32)(unsafe.Pointer(pair)), 2)[0] + unsafe.Slice(&short[0], 3)[2]
+		}))
+		Same(t, out[0], float32(50))
 	})
 }

@@ -40,7 +40,7 @@ func Reach(m *ir.Module, pointers Pointers, options abi.Options) *reach.Plan {
 		entry.Follows = p.linksRead.Has(direct) || isDynamic || asWritten
 		entry.Written = pointers.MayWrite(m.Entry, i)
 		entry.WritesDeep = p.written.Has(deep)
-		if entry.Kind == reach.Slice && options.BoundsChecks { // only the check of s[:n] reads the capacity
+		if entry.Kind == reach.Slice && options.BoundsChecks && !kernel.OverrunsSlices { // then s[:n] reads the capacity
 			entry.Resliced = entry.Resliced && used[entry.Offset+2*reach.WordSize]
 		}
 	}

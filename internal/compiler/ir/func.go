@@ -56,6 +56,9 @@ type Kernel struct {
 	Premises *guard.Builder
 	// Bundle says how many of the program's threads each of the GPU's runs. It is zero for one.
 	Bundle abi.Bundle
+
+	// OverrunsSlices says that package unsafe may go past a slice's length, without asking for its capacity.
+	OverrunsSlices bool
 }
 
 // Entry returns what the plan says of a parameter, or nil if that is no link of the plan.

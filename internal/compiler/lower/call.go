@@ -77,6 +77,7 @@ func (f *function) call(site *ssa.CallCommon, operands []value) value {
 		if result, ok := f.provided(&call{fn: callee, args: operands, site: site}); ok {
 			return result
 		}
+		f.noteFormatCall(callee, site)
 		return f.callFunction(callee, operands)
 	case *ssa.MakeClosure:
 		// The function is known, and takes the closure as its first parameter.

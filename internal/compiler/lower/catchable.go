@@ -31,6 +31,10 @@ func (l *lowerer) declareRecovery() {
 	}
 }
 
+// callerOfStringers is where fmt calls a value's own methods. On the host it recovers their panics itself, so a kernel
+// must not get to: it calls the ordinary copies, whose panics end the thread.
+const callerOfStringers = "(*fmt.pp).putByMethod"
+
 // copier holds the copy of each function and dispatch. An entry is made before the copy is filled, which ends
 // recursion.
 type copier struct {
@@ -162,6 +166,8 @@ func (c copier) function(f *ir.Func) *ir.Func {
 		switch {
 		case v.Op == ir.OpCheck || v.Op == ir.OpRecord:
 			c.raise(at, v, unwinding)
+		case f.Name == callerOfStringers:
+			at.Append(v)
 		case v.Op == ir.OpDispatch || v.Op == ir.OpCall && !c.isSafe(v.Callee()):
 			c.call(at, v, unwinding, trace, offers[v])
 		default:

@@ -82,7 +82,7 @@
 //	intrinsic_table.go       the list of those that take more, which the other intrinsic_*.go expand
 //	standin.go               what runs of the standard library by way of package standin
 //	reflect.go, format.go    what that needs to know of types, for errors and sort; for fmt
-//	formatparts.go           the structs, maps and pointers that fmt can look into
+//	formatted.go             which structs, maps and pointers fmt can look into; formatparts.go has how
 //	once.go, hostonly.go     tables that are built under a sync.Once; what a copy of the host's data cannot do
 //	hostonce.go              a sync.Once in the host's data
 //	directive.go             the //weft: comments on a function

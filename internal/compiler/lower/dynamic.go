@@ -43,7 +43,7 @@ type query struct {
 	forFunc func(c callee) *ir.Func
 
 	asked       int  // how many types or functions the recipe has been applied to
-	needsOpened bool // the recipe may come to accept a type that it has passed over; see formatparts.go
+	needsOpened bool // the recipe may come to accept a type that it has passed over; see formatted.go
 }
 
 func (q *query) hasCase(key int64) bool {

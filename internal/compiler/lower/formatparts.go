@@ -4,98 +4,11 @@ import (
 	"go/types"
 	"slices"
 
-	"golang.org/x/tools/go/ssa"
-	"golang.org/x/tools/go/types/typeutil"
-
 	"github.com/weft-gpu/weft/internal/compiler/ir"
 )
 
-// This file lets the stand-in for package fmt look into structs, maps and pointers.
-//
-// To do so for every type in an interface would touch all fields of the host's data, and compile the String methods of
-// them all. So it is done only for what the program makes an "any" outside the standard library, and for its parts.
-
-// formatting holds the types that fmt may be given.
-type formatting struct {
-	givenAsAny []types.Type // these may be interfaces themselves
-	opened     typeutil.Map // the types whose parts it can get at
-	formats    bool         // the code has a use for that
-}
-
-// noteConversion is told of each conversion of x to an interface.
-func (f *function) noteConversion(x ssa.Value, to types.Type) {
-	pkg := packageOf(f.fn)
-	if f.Heap && to.Underlying().(*types.Interface).Empty() && pkg != nil && !f.prog.IsStandard(pkg) {
-		f.noteGivenAsAny(x.Type())
-	}
-}
-
-// noteGivenAsAny reports whether t is new.
-func (l *lowerer) noteGivenAsAny(t types.Type) bool {
-	isNew := !containsType(l.givenAsAny, t)
-	if isNew {
-		l.givenAsAny = append(l.givenAsAny, t)
-	}
-	return isNew
-}
-
-// openFormatted brings [formatting.opened] up to date, and has the queries that depend on it asked again.
-func (l *lowerer) openFormatted() {
-	if !l.formats {
-		return
-	}
-	before := l.opened.Len()
-	var seen typeutil.Map
-	for _, given := range l.givenAsAny {
-		for _, t := range l.dynamicTypes(given) {
-			if types.IsInterface(given) && formatsItself(t) {
-				continue
-			}
-			// Only the outermost pointer is followed. Any other is shown as an address.
-			if isPointer(t) && hasParts(elemOf(t)) {
-				l.opened.Set(t, true)
-				t = elemOf(t)
-			}
-			l.open(t, &seen)
-		}
-	}
-	for _, q := range l.queries {
-		if l.opened.Len() > before && q.needsOpened {
-			q.asked = 0
-		}
-	}
-}
-
-func (l *lowerer) open(static types.Type, seen *typeutil.Map) {
-	for _, t := range l.dynamicTypes(static) {
-		if !hasParts(t) || seen.Set(t, true) != nil {
-			continue
-		}
-		l.opened.Set(t, true)
-		l.noteBoxed(t) // as it will be; otherwise each level of parts would take a round of its own
-		for _, part := range partTypes(t) {
-			l.open(part, seen)
-		}
-	}
-}
-
-// dynamicTypes returns the types that a value of type t may have. What an empty interface holds is listed by itself.
-func (l *lowerer) dynamicTypes(t types.Type) []types.Type {
-	iface, isInterface := t.Underlying().(*types.Interface)
-	switch {
-	case !isInterface:
-		return []types.Type{t}
-	case iface.Empty():
-		return nil
-	}
-	return slices.DeleteFunc(slices.Clone(l.boxed), func(held types.Type) bool { return !implements(held, t) })
-}
-
-func formatsItself(t types.Type) bool {
-	methods := types.NewMethodSet(t)
-	has := func(name string) bool { return methods.Lookup(nil, name) != nil }
-	return has("Error") || has("String") || has("Format")
-}
+// This file has the cases by which the stand-in for package fmt gets at the parts of a value. Which types have them is
+// decided in formatted.go.
 
 func hasParts(t types.Type) bool {
 	switch t.Underlying().(type) {
@@ -122,7 +35,7 @@ func partTypes(t types.Type) (parts []types.Type) {
 // byOpenedType is [byType] for the types that are opened, and for those that also accepts.
 func byOpenedType(subject int, also func(types.Type) bool, answer typeCase) expansion {
 	return func(f *function, c *call) value {
-		f.formats = true
+		f.needsOpened = true
 		l, known := f.lowerer, len(f.queries)
 		applies := func(t types.Type) bool { return l.opened.At(t) != nil || also(t) }
 		result := byType(subject, applies, answer)(f, c)
@@ -171,7 +84,9 @@ func (f *function) partAddress(t types.Type, data *ir.Value, i int, entry *ir.Va
 	case *types.Array:
 		return f.Index(f.boxOf(t, data), entry, f.layout(u.Elem()).size)
 	}
-	f.touched.Add(t, i)
+	if field := partTypes(t)[i]; whyNoForm(field) == "" { // of the others fmt shows the address, which a launch carries
+		f.touched.Add(t, i)
+	}
 	return f.Offset(f.boxOf(t, data), f.layout(t).offsets[i])
 }
 
@@ -223,4 +138,18 @@ func (f *function) entryAfter(t types.Type, data *ir.Value, args []value) value 
 	stride, last := f.Int64(f.mapType(t).layout.Stride), f.callRuntime("MapLast", data).scalar()
 	n := f.callRuntime("MapAfter", data, stride, f.Resize(args[0].scalar(), ir.I32, false), last).scalar()
 	return value{f.Resize(n, ir.I64, false)}
+}
+
+// callsThroughNil is a case of fmt.callsThroughNil.
+func (f *function) callsThroughNil(t types.Type, data *ir.Value, args []value) value {
+	fails := f.Bool(false)
+	if t == nil {
+		return value{fails}
+	}
+	for i, name := range []string{"Format", "GoString", "Error", "String"} {
+		if hasFormatMethod(elemOf(t), name) {
+			fails = f.Binary(ir.OpOr, fails, f.Binary(ir.OpEq, args[0].scalar(), f.Int64(int64(i))))
+		}
+	}
+	return value{f.Binary(ir.OpAnd, fails, f.isZero(data))}
 }

@@ -2,6 +2,7 @@ package lower
 
 import (
 	"go/types"
+	"strings"
 
 	"golang.org/x/tools/go/types/typeutil"
 
@@ -30,6 +31,10 @@ func (p *planner) refuseHostOnly(found *uses.Uses) {
 		if p.refusesHostOnly(t, path) {
 			return
 		}
+		if named, ok := types.Unalias(t).(*types.Named); ok && strings.HasPrefix(named.String(), "sync/atomic.Pointer[") {
+			visitIn(types.NewPointer(named.TypeArgs().At(0)), abi.Holder{}, path)
+			return
+		}
 		switch u := t.Underlying().(type) {
 		case *types.Struct:
 			for i := range u.NumFields() {
@@ -39,6 +44,9 @@ func (p *planner) refuseHostOnly(found *uses.Uses) {
 			}
 		case *types.Pointer:
 			visitIn(u.Elem(), abi.Holder{}, path)
+		case *types.Map:
+			visitIn(u.Key(), abi.Holder{}, path+"[]")
+			visitIn(u.Elem(), abi.Holder{}, path+"[]")
 		case interface{ Elem() types.Type }:
 			visitIn(u.Elem(), abi.Holder{}, path+"[]")
 		}

@@ -116,6 +116,7 @@ func expansionTable() map[string]expansion {
 		"fmt.part":                    byOpenedType(0, isList, (*function).partOf),
 		"fmt.describePart":            byOpenedType(0, isList, (*function).describePart),
 		"fmt.entryAfter":              byOpenedType(0, isNoType, (*function).entryAfter),
+		"fmt.callsThroughNil":         byType(0, isPointer, (*function).callsThroughNil),
 		"fmt.addressOf":               byType(0, hasAddress, (*function).addressOf),
 		"fmt.orderOf":                 byType(0, isOrdered, (*function).orderOf),
 		"fmt.integerOf":               byType(0, isInteger, (*function).integerOf),

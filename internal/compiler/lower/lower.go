@@ -216,6 +216,7 @@ func (l *lowerer) run() (*Result, error) {
 	}
 	if planned.Plan != nil {
 		module.Entry.Kernel.Reach = planned.Plan
+		module.Entry.Kernel.OverrunsSlices = planned.overrunsSlices
 	}
 
 	l.judgeGoroutines()

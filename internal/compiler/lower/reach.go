@@ -90,6 +90,8 @@ type planner struct {
 	meetsOnce bool           // the code would lock a sync.Once of the host's
 	problems  []ir.Problem
 	err       error
+
+	overrunsSlices bool // see [ir.Kernel]
 }
 
 // planReach returns the plan, or nil if the kernel needs none. If it leaves bodies pending, it must be called again.
@@ -104,6 +106,7 @@ func (l *lowerer) planReach(root *ssa.Function) *planner {
 		Bodies: l.bodies, Unseen: l.unseen, Touched: &l.touched, IsLive: l.isLive,
 		Written: slices.Concat(l.writtenThrough, l.rawTargets),
 	})
+	p.overrunsSlices = found.OverrunsSlices
 	p.Shaper = abi.Shaper{Plan: &plan, Use: found.Of, Meet: p.meet}
 
 	for _, link := range l.links {
@@ -174,7 +177,7 @@ func (p *planner) meet(described abi.Type, path string) {
 	case *types.Interface:
 		p.expectUnlisted()
 		for i, held := range p.hostTypes {
-			if u.Empty() && p.noteGivenAsAny(held) && p.formats {
+			if u.Empty() && p.noteGivenAsAny(held) && p.needsOpened {
 				p.pending = append(p.pending, func() {}) // so that the queries are answered for it
 			}
 			if _, isReached := p.typePaths[i]; !isReached && implements(held, t) {

@@ -19,7 +19,7 @@ func (f *function) findUnevaluated() map[ssa.Instruction]bool {
 	}
 	ranged := map[ast.Expr]bool{}
 	ast.Inspect(f.fn.Syntax(), func(n ast.Node) bool {
-		if loop, ok := n.(*ast.RangeStmt); ok && isAbsent(loop.Value) && !f.callsOrReceives(loop.X) {
+		if loop, ok := n.(*ast.RangeStmt); ok && loop.Value == nil && f.hasConstantLength(loop.X) {
 			ranged[ast.Unparen(loop.X)] = true
 		}
 		return true
@@ -38,9 +38,14 @@ func (f *function) findUnevaluated() map[ssa.Instruction]bool {
 	return skipped
 }
 
-func isAbsent(variable ast.Expr) bool {
-	id, ok := variable.(*ast.Ident)
-	return variable == nil || ok && id.Name == "_"
+// hasConstantLength reports whether len(x) would be a constant, if x is an array or points to one.
+func (f *function) hasConstantLength(x ast.Expr) bool {
+	t := f.prog.Info.TypeOf(x)
+	if pointer, isPointer := t.Underlying().(*types.Pointer); isPointer {
+		t = pointer.Elem()
+	}
+	_, isArray := t.Underlying().(*types.Array) // which a type parameter is not
+	return isArray && !f.callsOrReceives(x)
 }
 
 // callsOrReceives reports whether x has what keeps the length of an array from being constant.
@@ -68,6 +73,8 @@ func skipExpression(last *ssa.DebugRef, skipped map[ssa.Instruction]bool) {
 		switch instr.(type) {
 		case *ssa.DebugRef:
 			skipped[instr] = true
+		case *ssa.Store: // without calls, one within the expression can only fill a literal
+			skipped[instr] = instr.Pos().IsValid()
 		case *ssa.UnOp, *ssa.BinOp, *ssa.Field, *ssa.FieldAddr, *ssa.Index, *ssa.IndexAddr, *ssa.Slice, *ssa.Lookup,
 			*ssa.TypeAssert, *ssa.Convert, *ssa.ChangeType, *ssa.SliceToArrayPointer:
 			skipped[instr] = !slices.ContainsFunc(*instr.(ssa.Value).Referrers(), isUsed)

@@ -131,12 +131,14 @@ func (p *pp) putByMethod(x any, verb rune) bool {
 		verb = 'v'
 	}
 	if own, ok := x.(Formatter); ok {
-		own.Format(p, verb)
+		if !p.putIfNil(x, formatMethod) {
+			own.Format(p, verb)
+		}
 		return true
 	}
 	if p.fmt.sharpV {
 		own, ok := x.(GoStringer)
-		if ok {
+		if ok && !p.putIfNil(x, goStringMethod) {
 			p.fmt.fmtS(own.GoString())
 		}
 		return ok
@@ -145,10 +147,29 @@ func (p *pp) putByMethod(x any, verb rune) bool {
 		return false
 	}
 	if own, ok := x.(error); ok {
-		return putString(p, own.Error(), verb)
+		return p.putIfNil(x, errorMethod) || putString(p, own.Error(), verb)
 	}
 	own, ok := x.(Stringer)
-	return ok && putString(p, own.String(), verb)
+	return ok && (p.putIfNil(x, stringMethod) || putString(p, own.String(), verb))
+}
+
+const (
+	formatMethod = iota
+	goStringMethod
+	errorMethod
+	stringMethod
+)
+
+// callsThroughNil reports whether x is a nil pointer, and that method takes the value that it should point to.
+func callsThroughNil(x any, method int) bool
+
+// putIfNil writes what the host does when it has recovered from such a call, and reports whether it is one.
+func (p *pp) putIfNil(x any, method int) bool {
+	fails := callsThroughNil(x, method)
+	if fails {
+		p.buf.writeString("<nil>")
+	}
+	return fails
 }
 
 func isForText(verb rune) bool { return verb == 's' || verb == 'q' || verb == 'x' || verb == 'X' }
@@ -426,7 +447,7 @@ func putPointer(p *pp, x any, leadsToParts bool, verb rune, at place) bool {
 
 // putOther is for the structs and maps that the compiler has not expected here.
 func putOther(*pp) bool {
-	fatal("fmt: a GPU cannot format the fields of this value; convert it to any from its own type")
+	fatal("fmt: a GPU can format the fields of this value only in a call that shows its type and a constant format")
 	return false
 }
 

@@ -49,6 +49,10 @@ type flow struct {
 	marks   map[ssa.Value]mark
 	work    []ssa.Value  // whose marks have grown
 	given   typeutil.Map // the types that have been given up on
+
+	needs     map[ssa.Value]int64 // the bytes that are used from each address on; see unsafe.go
+	isPassing map[ssa.Value]bool  // its need is being passed back
+	keptRaw   []ssa.Value         // the unsafe.Pointers that are stored, or pass through dynamic calls
 }
 
 // Find analyses a kernel's code.
@@ -60,6 +64,9 @@ func Find(code Code) *Uses {
 		hasBody: map[*ssa.Function]bool{},
 		calls:   map[*ssa.Function][]*ssa.CallCommon{},
 		marks:   map[ssa.Value]mark{},
+
+		needs:     map[ssa.Value]int64{},
+		isPassing: map[ssa.Value]bool{},
 	}
 	for _, fn := range code.Bodies {
 		f.hasBody[fn] = true
@@ -68,6 +75,7 @@ func Find(code Code) *Uses {
 	// All pools must be complete before the first is marked.
 	var overlaps overlaps
 	code.eachInstruction(f.gather)
+	code.eachInstruction(f.gatherRaw)
 	code.eachInstruction(overlaps.gather)
 	for _, t := range code.Written {
 		overlaps.moveElements(t)
@@ -75,7 +83,7 @@ func Find(code Code) *Uses {
 	overlaps.expose(f.Uses)
 
 	code.eachInstruction(f.start)
-	code.eachInstruction(f.startLeaving)
+	code.eachInstruction(f.startNeeds)
 	for _, t := range code.Written {
 		f.markLoose(t, written)
 	}
@@ -242,8 +250,9 @@ func mayPassLength(s *ssa.Slice) bool {
 }
 
 func (f *flow) mark(v ssa.Value, m mark) {
-	if _, isSlice := v.Type().Underlying().(*types.Slice); isSlice { // which is copied whole
-		m &^= left
+	if _, isSlice := v.Type().Underlying().(*types.Slice); isSlice && m&left != 0 {
+		m = m&^left | resliced // the other elements are there, and with this those past its length
+		f.OverrunsSlices = true
 	}
 	if _, isTuple := v.Type().(*types.Tuple); (isTuple || isAddress(v.Type())) && m&^f.marks[v] != 0 {
 		f.marks[v] |= m
@@ -257,7 +266,10 @@ func (f *flow) followBack(v ssa.Value, m mark) {
 	case *ssa.FieldAddr:
 		f.mark(v.X, m&written)
 	case *ssa.IndexAddr:
-		f.mark(v.X, m&written)
+		if pointee(v.X.Type()) != nil {
+			m &^= left // it is taken to stay within the array
+		}
+		f.mark(v.X, m&^resliced)
 	case *ssa.Field:
 		f.markField(v.X.Type(), v.Field, m)
 	case *ssa.UnOp:
@@ -275,11 +287,9 @@ func (f *flow) followBack(v ssa.Value, m mark) {
 			f.markLoose(v.Type(), m&anything)
 		}
 	case *ssa.Convert:
-		if staysWithin(v.X.Type()) {
-			m &^= left
-		}
-		f.mark(v.X, m)
+		f.mark(v.X, m&anything)
 		if isOfAtomicPointer(v.Parent()) {
+			f.poolOf(v.Type()).loose.marks |= m & left
 			f.markPool(v.Type(), m)
 		}
 	case *ssa.Parameter:
@@ -331,10 +341,8 @@ func (f *flow) followToResults(site *ssa.CallCommon, result ssa.Value, i int, m 
 		}
 		return
 	}
-	for _, b := range callee.Blocks {
-		if exit, ok := b.Instrs[len(b.Instrs)-1].(*ssa.Return); ok {
-			f.mark(exit.Results[i], m)
-		}
+	for _, returned := range resultsOf(callee, i) {
+		f.mark(returned, m)
 	}
 }
 

@@ -1,7 +1,9 @@
 package uses
 
 import (
+	"go/token"
 	"go/types"
+	"math"
 	"slices"
 
 	"golang.org/x/tools/go/ssa"
@@ -14,63 +16,155 @@ import (
 //
 //	row := unsafe.Slice(matrix.first, matrix.cols)
 //
-// The address of an element that the code itself takes is no such pointer, as all of its slice is there.
+// So each use of package unsafe says how many bytes it needs. That is passed back through unsafe.Pointers and the
+// integers that they are made, to the pointers with a type that they come from.
 
-// startLeaving marks the pointers from which an instruction may go on to other memory.
-func (f *flow) startLeaving(instr ssa.Instruction) {
+// unbounded is the need of an offset or a length that is not constant.
+const unbounded = math.MaxInt64
+
+// startNeeds begins at the instructions that give memory a type.
+func (f *flow) startNeeds(instr ssa.Instruction) {
 	switch instr := instr.(type) {
 	case *ssa.Call:
-		if builtin, ok := instr.Call.Value.(*ssa.Builtin); ok && mayGoOn(builtin.Name(), instr.Call.Args) {
-			f.mark(instr.Call.Args[0], left)
+		builtin, isBuiltin := instr.Call.Value.(*ssa.Builtin)
+		if isBuiltin && (builtin.Name() == "Slice" || builtin.Name() == "String") {
+			start := instr.Call.Args[0]
+			bytes, size := extentOf(instr.Call.Args[1]), sizeOfTarget(start)
+			if bytes != unbounded {
+				bytes *= size
+			}
+			f.need(start, bytes)
 		}
 	case *ssa.Convert:
-		from, to := pointee(beforeConversions(instr).Type()), pointee(instr.Type())
-		if from != nil && to != nil && gotypes.TypeOf(to).Size() > gotypes.TypeOf(from).Size() {
-			f.mark(beforeConversions(instr), left)
-		}
-		if isAddress(instr.X.Type()) && !isAddress(instr.Type()) && isMadeAnAddress(instr) {
-			f.mark(instr.X, left)
+		if pointee(instr.Type()) != nil && !isOfAtomicPointer(instr.Parent()) {
+			f.need(instr.X, sizeOfTarget(instr))
 		}
 	}
 }
 
-// mayGoOn reports whether a call of a built-in function gives other memory than its first argument points to.
-func mayGoOn(name string, args []ssa.Value) bool {
-	if name != "Slice" && name != "String" {
-		return name == "Add"
+func sizeOfTarget(pointer ssa.Value) int64 { return gotypes.TypeOf(pointee(pointer.Type())).Size() }
+
+// extentOf returns the value of a small constant that is not negative, and else unbounded.
+func extentOf(v ssa.Value) int64 {
+	if c, isConstant := v.(*ssa.Const); isConstant && c.Uint64() <= math.MaxInt32 {
+		return c.Int64()
 	}
-	n, isConstant := args[1].(*ssa.Const)
-	return !isConstant || n.Int64() > 1
+	return unbounded
 }
 
-func beforeConversions(v ssa.Value) ssa.Value {
-	if convert, ok := v.(*ssa.Convert); ok {
-		return beforeConversions(convert.X)
+// need notes that code may use that many bytes from the address v on.
+func (f *flow) need(v ssa.Value, bytes int64) {
+	if bytes <= f.needs[v] {
+		return
 	}
-	return v
-}
+	if f.isPassing[v] { // a loop or a recursion would add to it for ever
+		bytes = unbounded
+	}
+	f.needs[v], f.isPassing[v] = bytes, true
+	defer delete(f.isPassing, v)
 
-// isMadeAnAddress reports whether arithmetic on an integer gives a pointer. Go allows that only within one expression.
-func isMadeAnAddress(number ssa.Value) bool {
-	return slices.ContainsFunc(*number.Referrers(), func(user ssa.Instruction) bool {
-		switch user := user.(type) {
-		case *ssa.BinOp:
-			return isMadeAnAddress(user)
-		case *ssa.Convert:
-			_, isComputed := number.(*ssa.BinOp)
-			return isComputed && isAddress(user.Type())
+	if convert, isConvert := v.(*ssa.Convert); isConvert {
+		f.need(convert.X, bytes)
+		return
+	}
+	if target := pointee(v.Type()); target != nil {
+		_, isArray := target.Underlying().(*types.Array) // whose offsets are taken to be those of its elements
+		if bytes > sizeOfTarget(v) && (!isArray || bytes != unbounded) {
+			f.mark(v, left)
 		}
-		return false
-	})
+		return
+	}
+	f.needBehind(v, bytes)
 }
 
-// staysWithin reports whether a pointer that is converted to an unsafe.Pointer leads to an array. Offsets from it are
-// taken to be those of its elements.
-func staysWithin(pointer types.Type) bool {
-	target := pointee(pointer)
-	if target == nil {
-		return false
+// needBehind is need for an unsafe.Pointer or a uintptr.
+func (f *flow) needBehind(v ssa.Value, bytes int64) {
+	after := func(offset int64) int64 {
+		if offset == unbounded || bytes == unbounded {
+			return unbounded
+		}
+		return bytes + offset
 	}
-	_, isArray := target.Underlying().(*types.Array)
-	return isArray
+	var sources []ssa.Value
+	switch v := v.(type) {
+	case *ssa.BinOp:
+		if offset := extentOf(v.Y); offset != unbounded && (v.Op == token.ADD || v.Op == token.XOR && offset == 0) {
+			f.need(v.X, after(offset))
+		} else {
+			sources, bytes = []ssa.Value{v.X, v.Y}, unbounded
+		}
+	case *ssa.Phi:
+		sources = v.Edges
+	case *ssa.ChangeType:
+		sources = []ssa.Value{v.X}
+	case *ssa.Call:
+		if builtin, isBuiltin := v.Call.Value.(*ssa.Builtin); isBuiltin && builtin.Name() == "Add" {
+			f.need(v.Call.Args[0], after(extentOf(v.Call.Args[1])))
+		} else {
+			sources = f.sourcesOf(v)
+		}
+	default:
+		sources = f.sourcesOf(v)
+	}
+	for _, source := range sources {
+		f.need(source, bytes)
+	}
+}
+
+// sourcesOf returns what an unsafe.Pointer may be that comes from a caller, a callee or memory. An integer that does is
+// no address, by Go's rules.
+func (f *flow) sourcesOf(v ssa.Value) (sources []ssa.Value) {
+	if _, isConstant := v.(*ssa.Const); isConstant || !isAddress(v.Type()) {
+		return nil
+	}
+	switch v := v.(type) {
+	case *ssa.Parameter:
+		for _, site := range f.calls[v.Parent()] {
+			sources = append(sources, site.Args[slices.Index(v.Parent().Params, v)])
+		}
+		if !f.unseen[v.Parent()] {
+			return sources
+		}
+	case *ssa.Call:
+		if callee := v.Call.StaticCallee(); f.hasBody[callee] {
+			return resultsOf(callee, 0)
+		}
+	case *ssa.Extract:
+		if call, isCall := v.Tuple.(*ssa.Call); isCall && f.hasBody[call.Call.StaticCallee()] {
+			return resultsOf(call.Call.StaticCallee(), v.Index)
+		}
+	}
+	return append(sources, f.keptRaw...)
+}
+
+// resultsOf returns what each return statement of fn gives as its result number i.
+func resultsOf(fn *ssa.Function, i int) (results []ssa.Value) {
+	for _, b := range fn.Blocks {
+		if exit, ok := b.Instrs[len(b.Instrs)-1].(*ssa.Return); ok {
+			results = append(results, exit.Results[i])
+		}
+	}
+	return results
+}
+
+// gatherRaw notes the unsafe.Pointers that an instruction lets go where their way is not followed.
+func (f *flow) gatherRaw(instr ssa.Instruction) {
+	switch instr := instr.(type) {
+	case *ssa.Store, *ssa.MapUpdate, *ssa.MakeInterface, *ssa.MakeClosure:
+	case *ssa.Return:
+		if !f.unseen[instr.Parent()] {
+			return
+		}
+	case ssa.CallInstruction:
+		if _, isBuiltin := instr.Common().Value.(*ssa.Builtin); isBuiltin || f.hasBody[instr.Common().StaticCallee()] {
+			return
+		}
+	default:
+		return
+	}
+	for _, operand := range instr.Operands(nil) {
+		if *operand != nil && types.Identical((*operand).Type().Underlying(), types.Typ[types.UnsafePointer]) {
+			f.keptRaw = append(f.keptRaw, *operand)
+		}
+	}
 }

@@ -68,6 +68,8 @@ type cell struct {
 
 // Uses has the answers for one kernel.
 type Uses struct {
+	OverrunsSlices bool // package unsafe may go past a slice's length, without asking for its capacity
+
 	touched *Touched
 	fields  typeutil.Map // of []cell, by struct type
 	pools   typeutil.Map // of *pool, by the type of the links
