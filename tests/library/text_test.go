@@ -236,7 +236,7 @@ func (broken) String() string { panic("broken") }
 
 func TestFormattingTheHostsData(t *testing.T) {
 	Slow(t)
-	idle, running, labels := &job{Name: "idle"}, new(service), []any{&struct{ L label }{"a"}}
+	idle, running, labels := &job{Name: "idle", done: nil}, &service{lock: sync.Mutex{}}, []any{&struct{ L label }{"a"}}
 	sameText(t, 1, func(int) string {
 		var own sync.Mutex
 		own.Lock()
