@@ -45,7 +45,9 @@ func (m *module) runsEveryWay() {
 
 func TestReadmeWithReplace(t *testing.T) { newModule(t, nil).runsEveryWay() }
 
+// The go command compiles Weft and its dependencies again, as they are in another module cache.
 func TestReadmeFromGit(t *testing.T) {
+	Slow(t)
 	_, err := exec.LookPath("git")
 	Need(t, err)
 	m := newModule(t, nil)

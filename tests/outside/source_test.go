@@ -146,6 +146,12 @@ func TestBuildModes(t *testing.T) {
 	}
 	m.write("../go.work", "go 1.26.0\n\nuse \"./mon projet é\"\n")
 	m.wantIn(filepath.Dir(m.dir), same, "env", "-u", "GOWORK", "go", "run", "example.com/app")
+}
+
+// The go command compiles Weft and its dependencies again, as they are in other folders.
+func TestVendoredSource(t *testing.T) {
+	Slow(t)
+	m := inspecting(t)
 	m.want("", "go", "mod", "vendor")
 	m.want(same, "go", "run", "-mod=vendor", ".")
 }

@@ -22,7 +22,7 @@ func TestEveryStandInIsValid(t *testing.T) {
 		}
 	}
 	kernel := "\ndefine void @kernel(ptr %context, i64 %tag) convergent { ret void }\n"
-	program := checkAlignment(s.text()+kernel) + mainFunction(kernel, "kernel", nil)
+	program := checkAlignment(s.text()+kernel) + textWriter(kernel, false) + mainFunction(kernel, "kernel", nil)
 	if _, err := New(t.TempDir()).optimise(program); err != nil {
 		t.Error(err)
 	}
