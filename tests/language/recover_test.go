@@ -282,6 +282,30 @@ func TestDeferredLoopsOutliveTheirPanic(t *testing.T) {
 	}
 }
 
+func defersOnlyInALoop(n int, log *int) (named int) {
+	for i := range slices.Values([]int{1, 2, 3}[:n]) {
+		defer func() { named, *log = named*10+i, *log+i }()
+		if i == 3 {
+			return 8
+		}
+	}
+	return 7
+}
+
+func TestDefersOnlyInALoopOverAFunction(t *testing.T) {
+	Unary(t, "results", func(n int) (all [3]int) {
+		all[0] = defersOnlyInALoop(n, &all[1])
+		unnamed := func() int {
+			for i := range slices.Values([]int{n, 4}) {
+				defer func() { all[2] = all[2]*10 + i }()
+			}
+			return all[2] + 5
+		}()
+		all[1] += 100 * unnamed
+		return all
+	}, Count(0, 5), Large{})
+}
+
 func TestDeferSelectsAMethodAtOnce(t *testing.T) {
 	t.Parallel()
 	kernel := weft.JIT(func(_ gpu.Thread, steps []int32) {

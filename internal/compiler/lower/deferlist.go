@@ -1,6 +1,7 @@
 package lower
 
 import (
+	"cmp"
 	"go/token"
 	"go/types"
 	"slices"
@@ -95,6 +96,31 @@ func (f *function) runListed(panicking bool) {
 	}
 	f.Jump(header)
 	f.Block = done
+}
+
+// lacksRunDefers reports whether go/ssa has left out the deferred calls before a return. It does if the function defers
+// only in the bodies of loops over functions.
+func (f *function) lacksRunDefers(exit *ssa.Return) bool {
+	return f.deferList != nil && exit.Block() != f.fn.Recover && !slices.ContainsFunc(exit.Block().Instrs, isRunDefers)
+}
+
+func isRunDefers(instr ssa.Instruction) bool {
+	_, ok := instr.(*ssa.RunDefers)
+	return ok
+}
+
+// runDefersAndReturn takes the place of such a return. The calls may change the results, so it reads those again.
+func (f *function) runDefersAndReturn(exit *ssa.Return) {
+	f.at(cmp.Or(exit.Pos(), f.fn.Syntax().End()-1))
+	f.runListed(false)
+	f.returnResults()
+}
+
+// returnResults returns what the function's results hold by now, in a function that defers.
+func (f *function) returnResults() {
+	for _, instr := range f.fn.Recover.Instrs {
+		f.instruction(instr)
+	}
 }
 
 // finishListed is [function.finishDefers] for a list. One handler serves, as a panic in it leads back to its start.

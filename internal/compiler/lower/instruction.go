@@ -25,7 +25,11 @@ func (f *function) instruction(instr ssa.Instruction) {
 	case *ssa.Store:
 		f.store(instr.Val.Type(), f.pointer(instr.Addr), f.value(instr.Val))
 	case *ssa.Return:
-		f.ret(f.valuesOf(instr.Results))
+		if f.lacksRunDefers(instr) {
+			f.runDefersAndReturn(instr)
+		} else {
+			f.ret(f.valuesOf(instr.Results))
+		}
 	case *ssa.Panic:
 		f.panic(instr)
 	case *ssa.Defer:

@@ -143,9 +143,7 @@ func (f *function) returnIfRecovered() {
 	f.ifCatchable(func() {
 		goesOn := f.callRuntime("Resume", f.marked(unwindingMarker), f.caught).scalar()
 		f.When(f.Not(goesOn), func() {
-			for _, instr := range f.fn.Recover.Instrs {
-				f.instruction(instr)
-			}
+			f.returnResults()
 			f.continueUnreachable()
 		})
 	})
