@@ -119,7 +119,7 @@ func TestOneRowServesEveryStage(t *testing.T) {
 		Args:   []any{&large{tag: -1, rows: [2][20]int32{{19: 1}, {18: 2, 19: 3}}}, new(int32)},
 		Want:   []any{new(int32(3))},
 	})
-	WantText(t, Must(Code(t, accumulate).LLVM())(t), `"mad.lo.s32 $0, $2, $3, $0;", "=r,0,r,n"`, "i32 -10)")
+	WantText(t, Must(Code(t, accumulate).LLVM())(t), `"mad.lo.s32 $0, $2, $3, $0;", "=&r,0,r,n"`, "i32 -10)")
 	WantText(t, PTX(t, accumulate), "mad.lo.s32", ", -10, ")
 }
 

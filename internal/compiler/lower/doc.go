@@ -86,7 +86,7 @@
 //	once.go, hostonly.go     tables that are built under a sync.Once; what a copy of the host's data cannot do
 //	hostonce.go              a sync.Once in the host's data
 //	directive.go             the //weft: comments on a function
-//	ptx.go                   //weft:ptx, inline assembly
+//	ptx.go, ptxupdate.go     //weft:ptx, inline assembly, and the variables that it updates in place
 //	extern.go, ccall.go      //weft:extern, and the call of CUDA C++ that it stands for
 //
 // Of Weft's packages, it may import abi and those below that, and the compiler's source, ir, intrinsic, devrt,

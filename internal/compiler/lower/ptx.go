@@ -29,12 +29,28 @@ func (f *function) ptxBody(lines []directive, args []value) {
 		}
 	}
 
+	updated, ok := f.updatedByPTX(lines, params, args)
+	if !ok {
+		return
+	}
+	f.at(lines[0].pos)
+
 	template := ptxTemplate{names: map[string]string{}}
+	var before value // what the updated variables hold
+	var resultTypes []ir.Type
+	for _, each := range updated {
+		template.addUpdated(each.param.Name(), each.types())
+		before = append(before, f.loadUpdated(each)...)
+		resultTypes = append(resultTypes, each.types()...)
+	}
 	for i, result := range results {
 		template.addResult(i, result.Name(), f.scalars(f.results[i]))
 	}
 	var operands value
 	for i, param := range params {
+		if slices.ContainsFunc(updated, func(u ptxVariable) bool { return u.param == param }) {
+			continue // without its address as an operand, a local variable can live in registers
+		}
 		template.addParam(param.Name(), ir.TypesOf(args[i]))
 		for _, x := range args[i] {
 			operands = append(operands, f.toOperand(x, param.Type(), inRegister(x.Type)))
@@ -49,12 +65,17 @@ func (f *function) ptxBody(lines []directive, args []value) {
 		}
 	}
 
-	resultTypes := f.scalars(f.fn.Signature.Results())
+	resultTypes = append(resultTypes, f.scalars(f.fn.Signature.Results())...)
 	in := f.ptxIntrinsic(lines[0], template.text(), ir.TypesOf(operands), resultTypes)
-	f.at(lines[0].pos)
-	returned := f.Intrinsic(in, operands...)
+	for _, x := range before {
+		in.Operands = append(in.Operands, ir.Operand{Type: x.Type, ReadWrite: true})
+	}
+	returned := f.Intrinsic(in, slices.Concat(operands, before)...)
 	for i, t := range resultTypes {
 		returned[i] = f.fromResult(returned[i], t)
+	}
+	for _, each := range updated {
+		returned = f.storeUpdated(each, returned)
 	}
 	f.Return(returned...)
 }
@@ -104,8 +125,8 @@ func inRegister(t ir.Type) ir.Type {
 	return t
 }
 
-// ptxTemplate builds the text of an intrinsic from //weft:ptx lines. It must get the results first, then the
-// parameters, and then the lines.
+// ptxTemplate builds the text of an intrinsic from //weft:ptx lines. It must get the updated variables first, then
+// the results, the parameters and the lines.
 type ptxTemplate struct {
 	names   map[string]string // what takes the place of each $name
 	scalars int               // how many have a number so far
@@ -115,20 +136,32 @@ type ptxTemplate struct {
 	prologue, epilogue string
 }
 
+// addUpdated numbers the scalars of what a parameter points to.
+func (p *ptxTemplate) addUpdated(name string, scalars []ir.Type) {
+	p.names["$*"+name] = p.number(scalars, func(predicate, register string) {
+		p.readPredicate(predicate, register)
+		p.writePredicate(predicate, register)
+	})
+}
+
 // addResult numbers the scalars of result i. Its name may be empty.
 func (p *ptxTemplate) addResult(i int, name string, scalars []ir.Type) {
-	text := p.number(scalars, func(predicate, register string) {
-		p.epilogue += fmt.Sprintf(" selp.u32 %s, 1, 0, %s;", register, predicate)
-	})
+	text := p.number(scalars, p.writePredicate)
 	p.names[fmt.Sprint("$", i)] = text
 	p.names["$"+name] = text
 }
 
 // addParam numbers the scalars of a parameter.
 func (p *ptxTemplate) addParam(name string, scalars []ir.Type) {
-	p.names["$"+name] = p.number(scalars, func(predicate, register string) {
-		p.prologue += fmt.Sprintf("setp.ne.u32 %s, %s, 0; ", predicate, register)
-	})
+	p.names["$"+name] = p.number(scalars, p.readPredicate)
+}
+
+func (p *ptxTemplate) readPredicate(predicate, register string) {
+	p.prologue += fmt.Sprintf("setp.ne.u32 %s, %s, 0; ", predicate, register)
+}
+
+func (p *ptxTemplate) writePredicate(predicate, register string) {
+	p.epilogue += fmt.Sprintf(" selp.u32 %s, 1, 0, %s;", register, predicate)
 }
 
 // number gives the next numbers to the scalars of one value, and returns how PTX writes that value: several scalars
@@ -152,7 +185,7 @@ func (p *ptxTemplate) number(scalars []ir.Type, convert func(predicate, register
 	return "{" + strings.Join(parts, ", ") + "}"
 }
 
-var ptxOperand = regexp.MustCompile(`\$[\pL\d_]*`)
+var ptxOperand = regexp.MustCompile(`\$\*?[\pL\d_]*`)
 
 // addLine adds the text of one directive. It fails if that is empty, or has operands that name nothing, which it
 // returns.

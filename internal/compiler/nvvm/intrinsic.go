@@ -103,6 +103,8 @@ func inlineAssembly(row *ir.Intrinsic, operands []ir.Operand) string {
 			constraints = append(constraints, "n")
 		case operand.ReadWrite: // a number asks for the register of that result
 			constraints = append(constraints, strconv.Itoa(updated))
+			// Without the &, another operand that starts with the same value would share the register, and change too.
+			constraints[updated] = "=&" + registerLetters[operand.Type]
 			updated++
 		default:
 			constraints = append(constraints, registerLetters[operand.Type])
