@@ -43,6 +43,7 @@ package gpu
 //	half.go         Float16
 //	bfloat.go       BFloat16
 //	halfpair.go     pairs of either in one word
+//	float8.go       Float8E4M3 and Float8E5M2
 //	clock.go        time
 //
 // # Changing this package

@@ -48,6 +48,7 @@
 // Package hashmap has the table that a map is on a device.
 // Package guard holds the test that a launch must pass to use a variant that relies on its sizes. Package interval
 // holds the arithmetic on bounds that the guard and the compiler share.
+// Package float8 converts 8-bit floats, for package gpu and the compiler.
 //
 // # Imports
 //

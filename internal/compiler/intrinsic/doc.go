@@ -37,6 +37,7 @@
 //	table.go    the table, and finding rows in it
 //	math.go     functions of floats: those of libdevice, and single instructions
 //	half.go     arithmetic on 16-bit floats
+//	float8.go   conversions of 8-bit floats
 //	bits.go     functions of integers
 //	carry.go    sums, products and quotients of long numbers
 //	thread.go   registers, barriers and shuffles

@@ -11,7 +11,8 @@ import (
 const gpu = "github.com/weft-gpu/weft/gpu."
 
 // table holds the rows of every subject.
-var table = slices.Concat(mathRows, halfRows, bitRows, carryRows, threadRows, memoryRows, Mention, opaqueRows)
+var table = slices.Concat(mathRows, halfRows, float8Rows, bitRows, carryRows, threadRows, memoryRows, Mention,
+	opaqueRows)
 
 // All returns every row. That includes the forms for FastMath and for older GPUs, and the hundreds of hinted and
 // atomic accesses, which are made on demand so that no program pays for them when it starts.
