@@ -36,6 +36,7 @@
 //	kernel.go    what the compiler has found out about a kernel
 //	variant.go   what one variant of it assumes, and its code
 //	terms.go     how to launch one that relies on sizes, or bundles threads
+//	tiles.go     the matrices of a function of tiles, and how to launch one
 //	fingerprint.go  what the autotuner's choices know a kernel by
 //	options.go   the choices that change the code
 //	compiler.go  the compiler, as the host sees it

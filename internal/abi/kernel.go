@@ -21,8 +21,18 @@ type Info struct {
 	// Loop is the blocks to launch, if the function is the body of a loop.
 	Loop record.Loop `json:",omitzero"`
 
+	// Tiles is nil unless it is a function of tiles.
+	Tiles *Tiles `json:",omitzero"`
+
 	// Reach is nil if the kernel captures nothing, and its arguments lead only to plain data.
 	Reach *reach.Plan `json:",omitzero"`
+}
+
+// Usual returns what holds for most launches of the kernel, whatever their shape.
+func (i *Info) Usual() Launch {
+	usual := Usual
+	usual.Matrices = i.Tiles.UsualKinds()
+	return usual
 }
 
 // HeapParam returns the parameter that describes the heap, or nil if the kernel does not allocate.

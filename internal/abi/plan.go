@@ -33,20 +33,26 @@ const MaxArgumentBytes = 32744
 //
 // Plans and their forms are shared, and must not be changed.
 type Plan struct {
-	Params []Member // those after the thread, which takes no room
+	Params []Member // those after the thread or the block, which takes no room
 	Size   int64    // of the frame, before any value of an interface is added
 }
 
 // CheckKernel returns why a func type is not that of a kernel, or nil if it is one.
 func CheckKernel(fn Type) error {
 	params, results := fn.Signature()
-	if len(params) == 0 || !IsThread(params[0]) {
-		return fmt.Errorf("%v is not a kernel: its first parameter must be a gpu.Thread", fn)
+	if len(params) == 0 || !IsThread(params[0]) && !IsTileBlock(params[0]) {
+		return fmt.Errorf("%v is not a kernel: its first parameter must be a gpu.Thread or a tile.Block", fn)
 	}
 	if len(results) > 0 {
 		return fmt.Errorf("%v is not a kernel: it has results; write them to a slice or through a pointer", fn)
 	}
 	return nil
+}
+
+// IsOfTiles reports whether a func type that [CheckKernel] accepts is that of a function of tiles.
+func IsOfTiles(kernel Type) bool {
+	params, _ := kernel.Signature()
+	return IsTileBlock(params[0])
 }
 
 // The frame of a loop starts with its numbers of columns, rows and planes. Those that it has no index for are 1.

@@ -1,6 +1,9 @@
 package abi
 
-import "reflect"
+import (
+	"reflect"
+	"strings"
+)
 
 // Type describes a Go type, as far as the rule for arguments needs it. [TypeOf] describes a type of the running
 // program, and package gotypes one in source. Types from the two must not be mixed in one call.
@@ -62,6 +65,7 @@ const ModulePath = "github.com/weft-gpu/weft"
 const (
 	rootPath   = ModulePath
 	gpuPath    = rootPath + "/gpu"
+	tilePath   = rootPath + "/tile"
 	threadName = "Thread"
 )
 
@@ -69,6 +73,12 @@ const (
 func IsThread(t Type) bool {
 	return t.PkgPath() == gpuPath && t.Name() == threadName
 }
+
+// IsTileBlock reports whether t is tile.Block.
+func IsTileBlock(t Type) bool { return t.PkgPath() == tilePath && t.Name() == "Block" }
+
+// IsTile reports whether t is an instance of tile.Tile.
+func IsTile(t Type) bool { return t.PkgPath() == tilePath && strings.HasPrefix(t.Name(), "Tile[") }
 
 // isNumber reports whether a kind is one of the integers, floats or complex numbers.
 func isNumber(kind reflect.Kind) bool {

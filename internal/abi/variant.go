@@ -20,6 +20,9 @@ type Launch struct {
 	// Crowded says that the kernel's threads are independent, and so many that a fraction of them fill the GPU.
 	// Code that assumes it is right for any launch, but slower for a small one.
 	Crowded bool `json:",omitempty"`
+
+	// Matrices is for a function of tiles.
+	Matrices MatrixKinds `json:",omitzero"`
 }
 
 // SmallGridThreads is the most threads along an axis of a small grid. It leaves room to add the grid's size to
@@ -39,7 +42,7 @@ func (l Launch) Allows(actual Launch) bool {
 	if l.Crowded { // the axis of a bundle goes by their number
 		axesFit = actual.GridAxes == l.GridAxes
 	}
-	return blockFits && axesFit &&
+	return blockFits && axesFit && l.Matrices&^actual.Matrices == 0 &&
 		implies(l.SmallGrid, actual.SmallGrid) &&
 		implies(l.Aligned, actual.Aligned) &&
 		implies(l.Short, actual.Short) &&
@@ -62,6 +65,7 @@ type Binary struct {
 	Table     record.Table // for decoding the panics and output that the code records
 	Resources Resources    // what it takes of a GPU
 	Terms     Terms        `json:",omitzero"`
+	Tiles     *TileLaunch  `json:",omitzero"` // nil unless it is a function of tiles
 }
 
 // Resources is what a kernel takes of a GPU.

@@ -6,6 +6,7 @@ import (
 	"github.com/weft-gpu/weft/internal/abi/record"
 	"github.com/weft-gpu/weft/internal/compiler/analysis"
 	"github.com/weft-gpu/weft/internal/compiler/intrinsic"
+	"github.com/weft-gpu/weft/internal/compiler/ir"
 	"github.com/weft-gpu/weft/internal/compiler/lower"
 	"github.com/weft-gpu/weft/internal/compiler/nvvm"
 	"github.com/weft-gpu/weft/internal/compiler/nvvm/link"
@@ -16,6 +17,7 @@ type Unit struct {
 	Table record.Table
 
 	front   *Front
+	module  *ir.Module
 	sample  *guard.Sizes
 	terms   abi.Terms
 	program link.Program
@@ -69,6 +71,7 @@ func (f *Front) variant(launch abi.Launch, sample *guard.Sizes, arch string, wit
 	return &Unit{
 		Table:  record.Table{Sites: p.sites, Types: f.types, Loop: f.Loop},
 		front:  f,
+		module: m,
 		sample: sample,
 		terms:  p.terms(),
 		checks: checks,
@@ -96,6 +99,9 @@ func detailFor(options abi.Options, withLines bool) nvvm.Detail {
 	}
 	return nvvm.NoLines
 }
+
+// Module returns the variant in the compiler's own form, for tests to run.
+func (u *Unit) Module() *ir.Module { return u.module }
 
 // Terms implements [abi.Unit].
 func (u *Unit) Terms() abi.Terms { return u.terms }

@@ -119,6 +119,27 @@ func (g *Grid) shape(l *device.Launch, limits *device.Properties, maxThreads int
 	return checkSizes(l, limits, maxThreads)
 }
 
+// shapeTiles is shape for a function of tiles. Its launch counts as having one thread in each block.
+func (g *Grid) shapeTiles(l *device.Launch) error {
+	sizes := &g.sizes
+	switch {
+	case g.err != nil:
+		return g.err
+	case !sizes.inBlocks:
+		return errors.New("a function of tiles has no threads, so its grid must be made with Blocks")
+	case sizes.threads[0] != 0 || sizes.shared != 0 || sizes.cooperative:
+		return errors.New("the compiler chooses the threads and the shared memory for a function of tiles, " +
+			"so its grid takes nothing but Blocks")
+	}
+	l.Grid, l.Block, l.Shared, l.Cooperative = sizes.extent, [3]int{1, 1, 1}, 0, false
+
+	if x, y, z := float64(l.Grid[0]), float64(l.Grid[1]), float64(l.Grid[2]); x*y*z > abi.MaxTileBlocks {
+		return fmt.Errorf("the grid has %.0f blocks, and the limit for a function of tiles is %d",
+			x*y*z, abi.MaxTileBlocks)
+	}
+	return nil
+}
+
 // defaultBlock returns the shape of a block, of at most limit threads, for a grid that does not name one.
 func (s *gridSizes) defaultBlock(limit int) [3]int {
 	const x, y, z = 0, 1, 2

@@ -23,6 +23,7 @@ import (
 type Kernel struct {
 	fn        reflect.Value // not set for a loop, whose launches each bring their own
 	loop      record.Loop   // zero for a kernel
+	ofTiles   bool          // it is a function of tiles
 	name      string        // for errors
 	params    []parameter   // after the thread
 	frameSize int64         // the bytes that those take
@@ -86,6 +87,7 @@ func newFunction(def Definition) *Kernel {
 		plan := abi.PlanOf(abi.TypeOf(k.fn.Type()))
 		k.params = parametersOf(plan)
 		k.frameSize = plan.Size
+		k.ofTiles = abi.IsOfTiles(abi.TypeOf(k.fn.Type()))
 	}
 	return k
 }
@@ -175,11 +177,16 @@ func (k *Kernel) residentBlocks(d *Device, g *Grid, example []any) (int, error) 
 	}
 
 	l := device.Launch{Info: in.info}
-	if err := g.shape(&l, d.properties, in.options.MaxThreads); err != nil {
+	if k.ofTiles {
+		err = g.shapeTiles(&l)
+	} else {
+		err = g.shape(&l, d.properties, in.options.MaxThreads)
+		known.Block = l.Block
+		known.GridAxes = g.sizes.dimensions
+	}
+	if err != nil {
 		return 0, err
 	}
-	known.Block = l.Block
-	known.GridAxes = g.sizes.dimensions
 
 	l.Kernel, err = in.variant(d, &known, forLaunch)
 	if err != nil {
@@ -208,7 +215,7 @@ func (k *Kernel) instanceForExample(example []any, d *Device) (*instance, abi.La
 		}
 	}
 	in, err := k.instance(a, d)
-	known := abi.Usual
+	known := in.info.Usual()
 	switch {
 	case err != nil:
 	case in.table != nil:

@@ -142,7 +142,13 @@ func (l *launchState) run(k *Kernel, d *Device, s *Stream, g *Grid) error {
 	if err != nil {
 		return err
 	}
-	if err := l.shape(g, d.properties, options.MaxThreads); err != nil {
+	if k.ofTiles {
+		l.shaped = shapeKey{}
+		err = g.shapeTiles(&l.launch)
+	} else {
+		err = l.shape(g, d.properties, options.MaxThreads)
+	}
+	if err != nil {
 		return err
 	}
 
@@ -221,12 +227,14 @@ func (l *launchState) pickCode(in *instance, d *Device, g *Grid, known *abi.Laun
 			return err
 		}
 	}
-	l.describeGrid(known, g)
+	if !in.kernel.ofTiles { // whose code suits any grid
+		l.describeGrid(known, g)
+	}
 
 	// A cooperative launch must get the code that Occupancy has answered for. Weft's own library launches many sizes
 	// of each kernel, and has few checks to gain by.
 	var sizes *guard.Sizes
-	if !l.launch.Cooperative && in.options.Tuning == (abi.Tuning{}) {
+	if !l.launch.Cooperative && in.options.Tuning == (abi.Tuning{}) && !in.kernel.ofTiles {
 		l.sizes = guard.Sizes{Frame: l.launch.Frame, Grid: l.launch.Grid, Shared: l.launch.Shared}
 		sizes = &l.sizes
 		known.Crowded = in.info.Independent && known.SmallGrid && d.isCrowded(&l.launch, known.GridAxes)
@@ -350,6 +358,7 @@ func (a *arguments) describe(known *abi.Launch, info *abi.Info) {
 // describeNumbers is [arguments.describe] for all but the pointers.
 func (a *arguments) describeNumbers(known *abi.Launch, info *abi.Info) {
 	*known = abi.Usual
+	known.Matrices = info.Tiles.KindsIn(a.frame)
 	for i := range info.Params {
 		p := &info.Params[i]
 		if p.LastStride && a.wordAt(p.Offset) != 1 {

@@ -182,6 +182,7 @@ func (l *launchState) describeData(known *abi.Launch, in *instance, d *Device) {
 	if d == nil || !d.properties.Simulated {
 		l.packer.Point(madeUpBase)
 		known.Aligned = l.packer.IsAligned()
+		known.Matrices = in.info.Tiles.KindsIn(l.args.frame) // now that it has the device's addresses
 	}
 	known.Distinct = l.packer.IsDistinct()
 }

@@ -43,6 +43,8 @@ const (
 	// maxKinds is how many kinds of launch get code of their own, on each device. Further kinds share a variant that
 	// fits them, or else the general one, which assumes nothing.
 	maxKinds = 8
+	// maxTileKinds is that for a function of tiles, where the order and the alignment of each matrix count too.
+	maxTileKinds = 32
 
 	// maxGuarded is how many variants of one kind rely on the sizes of a launch. Each takes one of that many slots.
 	// Launches that none of them lets pass share the variant that serves all sizes.
@@ -124,7 +126,8 @@ func (in *instance) find(d *Device, known abi.Launch, sizes *guard.Sizes) (*vari
 	}
 
 	compiledAhead := fitting != nil && fitting.origin == aheadOfLaunch
-	if compiledAhead || kinds >= maxKinds && !hasItsKind {
+	isFull := kinds >= maxKinds && !in.kernel.ofTiles || kinds >= maxTileKinds
+	if compiledAhead || isFull && !hasItsKind {
 		return fitting, abi.Launch{}
 	}
 	return nil, known

@@ -43,6 +43,8 @@
 //	thread.go   registers, barriers and shuffles
 //	memory.go   fences, and loads and stores that LLVM cannot express
 //	atomic.go   atomic operations
+//	tilememory.go, tileproduct.go
+//	            what operations on tiles turn into
 //	opaque.go   plain operations, written so that NVIDIA's optimisers cannot see through them
 //	check.go    replacing or refusing what an architecture lacks; immediates that are not constant
 //	llvm.go     LLVM's names of types, and helpers for stand-ins

@@ -26,6 +26,7 @@
 //	memory.go, call.go,       those details, by subject
 //	atomic.go, special.go,
 //	intrinsic.go, extern.go
+//	tile.go                   operations on whole tiles
 //	position.go, problem.go   where code came from, and why it is refused
 //	route.go                  the calls that lead to it
 //	builder.go, control.go    appending instructions, and branches and loops

@@ -57,6 +57,11 @@ type Kernel struct {
 	// Bundle says how many of the program's threads each of the GPU's runs. It is zero for one.
 	Bundle abi.Bundle
 
+	// Tiles is set for a function of tiles. Variants share it, and must not change it.
+	Tiles *abi.Tiles
+	// TileLaunch says how to launch such a function, once it has become the work of threads.
+	TileLaunch *abi.TileLaunch
+
 	// OverrunsSlices says that package unsafe may go past a slice's length, without asking for its capacity.
 	OverrunsSlices bool
 }

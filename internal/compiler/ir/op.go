@@ -90,6 +90,7 @@ const (
 
 	OpSpecial   // the I32 register [Value.Special]
 	OpIntrinsic // (args...): applies [Value.Intrinsic]; if it has several results, OpResult reads them
+	OpTile      // (args...): does [Value.Tile]
 
 	// These exist only in the front end.
 	OpAllocate // (bytes): cleared memory on the heap, or a refusal if there is none: [Value.Allocation]
@@ -199,6 +200,7 @@ var opTable = [numOps]struct {
 
 	OpSpecial:   {"special", pure},
 	OpIntrinsic: {"intrinsic", 0}, // each says for itself what it does
+	OpTile:      {"tile", 0},      // likewise
 
 	OpUnsupported: {"unsupported", effect},
 	OpAllocate:    {"allocate", effect},

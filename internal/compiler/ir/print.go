@@ -97,6 +97,8 @@ func describeAux(aux Aux) string {
 		return strconv.Quote(aux.Text)
 	case Atomic:
 		return aux.Kind.String()
+	case *TileOp:
+		return aux.String()
 	case Special:
 		return aux.String()
 	}

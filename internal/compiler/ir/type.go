@@ -16,6 +16,7 @@ const (
 	F32
 	F64
 	Ptr
+	Tile // stands for a tile of any shape and element; see [TileOp]
 )
 
 var typeTable = [...]struct {
@@ -32,6 +33,7 @@ var typeTable = [...]struct {
 	F32:  {name: "f32", size: 4},
 	F64:  {name: "f64", size: 8},
 	Ptr:  {name: "ptr", size: 8},
+	Tile: {name: "tile", size: 8},
 }
 
 func (t Type) String() string { return typeTable[t].name }

@@ -24,6 +24,8 @@ func (v *Value) hasRightDetails() bool {
 		return hasOnlyAux[Special](v.Details)
 	case OpIntrinsic:
 		return hasOnlyAux[*Intrinsic](v.Details)
+	case OpTile:
+		return hasOnlyAux[*TileOp](v.Details)
 	case OpCall:
 		return hasOnlyAux[*Func](withoutCatches(v.Details))
 	case OpDispatch:
@@ -113,6 +115,8 @@ func (v *Value) isWellTyped() bool {
 		return t == I32 && len(args) == 0
 	case OpIntrinsic:
 		return v.Intrinsic().accepts(args)
+	case OpTile: // whose arguments package tiles checks
+		return true
 	}
 	return v.isWellTypedArithmetic()
 }

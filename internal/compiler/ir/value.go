@@ -46,6 +46,7 @@ func (*Dispatch) isAux()   {}
 func (*Message) isAux()    {}
 func (Special) isAux()     {}
 func (*Intrinsic) isAux()  {}
+func (*TileOp) isAux()     {}
 func (*Refusal) isAux()    {}
 func (*Allocation) isAux() {}
 func (*Variable) isAux()   {}
@@ -113,6 +114,9 @@ func (v *Value) HasEffect() bool {
 	if v.Op == OpIntrinsic {
 		return v.Intrinsic().Effect.MayWrite()
 	}
+	if v.Op == OpTile {
+		return v.Tile().Kind.hasEffect()
+	}
 	return v.Op.has(effect) || v.fetchesAnew()
 }
 
@@ -125,7 +129,7 @@ func (v *Value) Cooperates() bool {
 	if v.Op == OpIntrinsic {
 		return v.Intrinsic().Effect == Cooperate
 	}
-	return v.Op == OpAtomic || v.fetchesAnew()
+	return v.Op == OpAtomic || v.Op == OpTile || v.fetchesAnew()
 }
 
 // Fences reports whether v lets the thread see what the host or another kernel writes meanwhile.

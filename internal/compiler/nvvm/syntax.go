@@ -31,7 +31,11 @@ func memoryType(t ir.Type) string {
 func bytesType(size int64) string { return fmt.Sprintf("[%d x i8]", size) }
 
 // alignedType returns a type of that size and alignment.
-func alignedType(size, align int64) string { return fmt.Sprintf("[%d x i%d]", size/align, 8*align) }
+// Past a word, only the attribute of a parameter can say the alignment.
+func alignedType(size, align int64) string {
+	align = min(align, ir.I64.Size())
+	return fmt.Sprintf("[%d x i%d]", size/align, 8*align)
+}
 
 // operand returns how an instruction refers to v.
 func (e *emitter) operand(v *ir.Value) string {

@@ -8,6 +8,7 @@
 //	kernel.go    loading a kernel
 //	queue.go     making and closing queues
 //	launch.go    launching a kernel
+//	tiles.go     what the launch of a function of tiles adds to that
 //	report.go    how kernels report panics and printed lines, and how the host collects them
 //	log.go       the memory that kernels print to
 //	pool.go      ordinary memory: allocating, freeing, and giving it back to the system

@@ -19,6 +19,7 @@ type kernel struct {
 	module     uint64 // the number with which it signs what it records; see Device.addTable
 	maxThreads int    // in a block
 	maxDynamic int    // bytes of shared memory that its static ones leave
+	resident   int64  // for a function of tiles, the blocks that run at a time
 }
 
 func (k *kernel) MaxThreads() int {
@@ -78,6 +79,11 @@ func (d *Device) load(binary *abi.Binary) (device.Kernel, error) {
 	if err := k.settleLimits(d.properties.MaxShared); err != nil {
 		return nil, err
 	}
+	if binary.Tiles != nil {
+		if err := k.settleTiles(&d.properties); err != nil {
+			return nil, err
+		}
+	}
 	k.module, err = d.addTable(&binary.Table)
 	if err != nil {
 		return nil, err
@@ -134,5 +140,9 @@ func (d *Device) table(module uint32) *record.Table {
 
 // ResidentBlocks implements [device.Device].
 func (d *Device) ResidentBlocks(l *device.Launch) (int, error) {
-	return l.Kernel.(*kernel).function.ResidentBlocks(l.BlockThreads(), l.Shared)
+	k := l.Kernel.(*kernel)
+	if plan := k.binary.Tiles; plan != nil {
+		return k.function.ResidentBlocks(plan.Threads, plan.Shared)
+	}
+	return k.function.ResidentBlocks(l.BlockThreads(), l.Shared)
 }

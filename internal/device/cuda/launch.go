@@ -33,11 +33,19 @@ func (q *queue) Launch(l *device.Launch) error {
 	for i := range l.Extras {
 		each = append(each, unsafe.Pointer(&l.Extras[i]))
 	}
+	grid, block, shared := l.Grid, l.Block, l.Shared
+	if k.binary.Tiles != nil {
+		grid, block, shared = k.tileShape(l)
+		var err error
+		if each, err = q.appendTileArguments(each, k, l); err != nil {
+			return err
+		}
+	}
 	q.parameters.Each = append(each, unsafe.Pointer(&q.recordContext), unsafe.Pointer(&q.tag))
 
-	err := q.stream.Launch(k.function, &l.Grid, &l.Block, l.Shared, l.Cooperative, &q.parameters)
+	err := q.stream.Launch(k.function, &grid, &block, shared, l.Cooperative, &q.parameters)
 	if err != nil && q.device.madeRoom(err) {
-		err = q.stream.Launch(k.function, &l.Grid, &l.Block, l.Shared, l.Cooperative, &q.parameters)
+		err = q.stream.Launch(k.function, &grid, &block, shared, l.Cooperative, &q.parameters)
 	}
 	if err != nil {
 		return k.explain(err)

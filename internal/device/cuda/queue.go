@@ -20,6 +20,7 @@ type queue struct {
 	log        []byte            // nil unless a kernel that may print has been queued since the last Collect
 	hasLog     atomic.Bool       // for HasReport, which runs beside the other methods
 	parameters driver.Parameters // reused by every launch
+	tiles      tileArguments
 }
 
 // NewQueue implements [device.Device].

@@ -60,6 +60,7 @@
 //	stack.go        the Go stacks of panics and of waiting threads
 //	loop.go         a loop, which is not simulated: its iterations and their panics
 //	loop_*.go       sharing those among goroutines, in chunks or so that the race detector sees most
+//	tiles.go        a function of tiles, whose blocks are such a loop
 //	callstack       reading a stack quickly
 //
 // Of Weft, the package imports only device and the packages below abi. Package gpu imports it. Its path is listed in

@@ -130,6 +130,9 @@ func (q *queue) Launch(l *device.Launch) error {
 
 func runnerFor(l *device.Launch) func() error {
 	if !l.Options.Loop.IsSet() {
+		if abi.IsOfTiles(abi.TypeOf(l.Func.Type())) {
+			return tileRunner(l)
+		}
 		return newLaunch(l).run
 	}
 	body, literals := l.Func.Interface(), l.Info.Funcs

@@ -9,6 +9,7 @@
 //	pool.go      device memory that is allocated in the order of a stream
 //	pinned.go    host memory that the device can reach
 //	module.go    loading and launching kernels
+//	tensormap.go describing a matrix to the copy engine
 //	stream.go    queues of work, and callbacks from them
 //	event.go     points in a stream's work
 //	graph.go     captured work
