@@ -115,6 +115,12 @@ func (v View3[T]) Len() int { return v.layout.Len() }
 // Shape returns the length of each axis.
 func (v View2[T]) Shape() (rows, cols int) { return v.layout.Shape[1], v.layout.Shape[2] }
 
+// Rows returns the length of the first axis.
+func (v View2[T]) Rows() int { return v.layout.Shape[1] }
+
+// Cols returns the length of the second axis.
+func (v View2[T]) Cols() int { return v.layout.Shape[2] }
+
 // Shape returns the length of each axis.
 func (v View3[T]) Shape() (planes, rows, cols int) {
 	return v.layout.Shape[0], v.layout.Shape[1], v.layout.Shape[2]

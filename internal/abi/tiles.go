@@ -13,6 +13,18 @@ type Tiles struct {
 	Matrices []Matrix `json:",omitempty"`
 }
 
+// MaxTileLen is the most elements of a tile. A block holds them in its registers.
+const MaxTileLen = 1 << 15
+
+// TileShapeRule says what [IsTileShape] asks, for an error.
+const TileShapeRule = "a tile's lengths are powers of two whose product is at most 32768"
+
+// IsTileShape reports whether a tile may have that shape.
+func IsTileShape(rows, cols int64) bool {
+	isLength := func(n int64) bool { return 0 < n && n <= MaxTileLen && n&(n-1) == 0 }
+	return isLength(rows) && isLength(cols) && rows*cols <= MaxTileLen
+}
+
 // Number is an integer that follows from a frame: a constant, times the words at some offsets.
 type Number struct {
 	Times int64

@@ -65,7 +65,7 @@ func Analyse(job lower.Request) (front *Front, err error) {
 	if err != nil {
 		return nil, err
 	}
-	if !job.Optimize {
+	if !job.Optimize && !front.module.IsOfTiles() { // whose calls must be inlined in any case
 		if err := front.lowerAsWritten(); err != nil {
 			return nil, err
 		}
@@ -130,7 +130,7 @@ func (f *Front) support(p *pipeline) {
 	f.allocations = analysis.Allocations(f.module)
 	p.run(supporting)
 	if kernel := f.module.Entry.Kernel; kernel != nil {
-		f.Params = kernel.Params
+		f.Params, f.Tiles = kernel.Params, kernel.Tiles
 	}
 	p.checkpoint("the front end")
 	p.reportTimes()

@@ -151,7 +151,9 @@ func (u *Unit) disassemble(options ...string) (string, error) {
 
 	withLines := u
 	if !u.program.HasLines {
-		withLines, err = u.front.variant(u.program.Launch, u.sample, u.program.Arch, true)
+		to := u.target
+		to.withLines = true
+		withLines, err = u.front.variant(u.launch, u.sample, to)
 		if err != nil {
 			return "", err
 		}

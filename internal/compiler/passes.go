@@ -7,6 +7,7 @@ import (
 	"github.com/weft-gpu/weft/internal/compiler/analysis"
 	"github.com/weft-gpu/weft/internal/compiler/ir"
 	"github.com/weft-gpu/weft/internal/compiler/legalize"
+	"github.com/weft-gpu/weft/internal/compiler/legalize/tiles"
 	"github.com/weft-gpu/weft/internal/compiler/nvvm/errata"
 	"github.com/weft-gpu/weft/internal/compiler/opt"
 )
@@ -34,8 +35,10 @@ const (
 	accepting
 	supporting // adds the run-time support that the passes for a variant take for ordinary code
 
-	// These run for each variant. Specialising is left out if the option Optimize is off.
+	// These run for each variant. Specialising is left out if the option Optimize is off. A function of tiles has tiling
+	// in its place.
 	specialising
+	tiling
 	finishing
 
 	// cleaning is run by other passes, on one function. It repeats until it finds nothing more.
@@ -57,7 +60,7 @@ const (
 // To add a pass, write it in the package of its kind and add a row. The tests then ask for a case that fails
 // without it.
 func allPasses() []pass {
-	return slices.Concat(kernelPasses(), cleaningPasses(), variantPasses(), finishingPasses())
+	return slices.Concat(kernelPasses(), cleaningPasses(), variantPasses(), tilePasses(), finishingPasses())
 }
 
 func kernelPasses() []pass {
@@ -65,6 +68,10 @@ func kernelPasses() []pass {
 		name: "limit-depth", stage: measuring, kind: refusing,
 		run: func(p *pipeline) bool { return p.refuse(analysis.TooDeep(p.module)...) },
 		why: "First, so that no other pass spends its time on such a kernel.",
+	}, {
+		name: "inline-tiles", stage: settling, kind: runnable, when: isOfTiles,
+		run: once(func(p *pipeline) { tiles.AskForInlining(p.module) }),
+		why: "It only marks functions, for the next pass.",
 	}, {
 		name: "inline", stage: settling, kind: faster, when: optimising,
 		run: func(p *pipeline) bool { return p.refuseUnless(opt.Inline(p.module.Entry, p.clean)) },
@@ -74,6 +81,10 @@ func kernelPasses() []pass {
 		when: func(p *pipeline) bool { return !optimising(p) || p.switches.off["inline"] },
 		run:  func(p *pipeline) bool { return p.refuseUnless(legalize.InlineRequired(p.module)) },
 		why:  "In the place of inline, which does this too.",
+	}, {
+		name: "settle-shapes", stage: settling, kind: runnable, when: isOfTiles,
+		run: func(p *pipeline) bool { return tiles.SettleShapes(p.module.Entry) },
+		why: "After inlining has brought the constants. Code may choose by a shape, so the stage starts again.",
 	}, {
 		name: "expand-dispatches", stage: settling, kind: runnable,
 		run: func(p *pipeline) bool { return legalize.ExpandDispatches(p.module) },
@@ -110,6 +121,15 @@ func kernelPasses() []pass {
 		name: "refuse-appends", stage: accepting, kind: refusing,
 		run: func(p *pipeline) bool { return p.refuse(analysis.GrowingAppends(p.module)...) },
 		why: "After inlining, so that it sees the caller's tests. Before specialising, so that the launch has no say.",
+	}, {
+		name: "refuse-tiles", stage: accepting, kind: refusing,
+		run: func(p *pipeline) bool { return p.refuse(tiles.Check(p.module, p.knownPointers())...) },
+		why: "After all inlining, and before the launch or the GPU could have a say.",
+	}, {
+		name: "find-matrices", stage: accepting, kind: faster,
+		when: func(p *pipeline) bool { return isOfTiles(p) && len(p.problems) == 0 },
+		run:  once(func(p *pipeline) { tiles.FindMatrices(p.module.Entry) }),
+		why:  "After hoist-arguments, which makes parameters of the views that are captured.",
 	}, {
 		name: "expand-allocations", stage: supporting, kind: runnable, when: hasHeap,
 		run: once(func(p *pipeline) {
@@ -259,11 +279,11 @@ func finishingPasses() []pass {
 		run: once(func(p *pipeline) { legalize.GuardStack(p.module, p.options.StackSize) }),
 		why: "It adds a check, so it comes before the passes that ask what can panic.",
 	}, {
-		name: "poll-in-spin-loops", stage: finishing, kind: runnable, when: isKernel,
+		name: "poll-in-spin-loops", stage: finishing, kind: runnable, when: isOfThreads,
 		run: once(func(p *pipeline) { legalize.PollInSpinLoops(p.module) }),
 		why: "After the last check is added or removed: a kernel that cannot panic needs no polling.",
 	}, {
-		name: "skip-after-panic", stage: finishing, kind: runnable, when: isKernel,
+		name: "skip-after-panic", stage: finishing, kind: runnable, when: isOfThreads,
 		run: once(func(p *pipeline) {
 			loadsAreChecked := p.options.BoundsChecks
 			legalize.SkipAfterPanic(p.module.Entry, optimising(p) && loadsAreChecked)
@@ -323,7 +343,7 @@ func finishingPasses() []pass {
 		why: "After the passes that copy code, which cannot copy an instruction with two results.",
 	}, {
 		name: "keep-loads-together", stage: finishing, kind: faster,
-		when: func(p *pipeline) bool { return isKernel(p) && optimising(p) },
+		when: func(p *pipeline) bool { return isOfThreads(p) && optimising(p) },
 		run:  once(func(p *pipeline) { opt.KeepLoadsTogether(p.module.Entry) }),
 		why:  "After raise-alignment, which shows the loads that could be merged.",
 	}, {
@@ -356,6 +376,11 @@ func optimising(p *pipeline) bool { return p.options.Optimize }
 
 // isKernel is false for a device function that is compiled by itself, to be inspected.
 func isKernel(p *pipeline) bool { return p.module.Entry.Kernel != nil }
+
+func isOfTiles(p *pipeline) bool { return p.module.IsOfTiles() }
+
+// isOfThreads is for a pass that lets a thread leave by itself, or that looks at the accesses of a program's own threads.
+func isOfThreads(p *pipeline) bool { return isKernel(p) && !isOfTiles(p) }
 
 func hasHeap(p *pipeline) bool { return p.module.Heap != nil }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/weft-gpu/weft/internal/abi/record"
 	"github.com/weft-gpu/weft/internal/compiler/analysis"
 	"github.com/weft-gpu/weft/internal/compiler/ir"
+	"github.com/weft-gpu/weft/internal/compiler/legalize/tiles"
 )
 
 // maxCleanings bounds how often the cleaning stage starts again, and so the time taken by code that keeps giving.
@@ -25,11 +26,12 @@ type pipeline struct {
 	passes   []pass
 
 	// What passes are given.
-	facts    abi.Facts
-	hoists   bool // the host may load for the kernel
-	launch   abi.Launch
-	sample   *guard.Sizes // nil if the code must serve all sizes
-	cleaning *ir.Func     // the one function that passes work on while it is set
+	facts      abi.Facts
+	hoists     bool // the host may load for the kernel
+	launch     abi.Launch
+	sample     *guard.Sizes // nil if the code must serve all sizes
+	tileTarget tiles.Target
+	cleaning   *ir.Func // the one function that passes work on while it is set
 
 	// What they find.
 	problems []ir.Problem

@@ -7,6 +7,7 @@ import (
 	"github.com/weft-gpu/weft/internal/compiler/analysis"
 	"github.com/weft-gpu/weft/internal/compiler/intrinsic"
 	"github.com/weft-gpu/weft/internal/compiler/ir"
+	"github.com/weft-gpu/weft/internal/compiler/legalize/tiles"
 	"github.com/weft-gpu/weft/internal/compiler/lower"
 	"github.com/weft-gpu/weft/internal/compiler/nvvm"
 	"github.com/weft-gpu/weft/internal/compiler/nvvm/link"
@@ -18,6 +19,8 @@ type Unit struct {
 
 	front   *Front
 	module  *ir.Module
+	launch  abi.Launch
+	target  target
 	sample  *guard.Sizes
 	terms   abi.Terms
 	program link.Program
@@ -27,7 +30,7 @@ type Unit struct {
 // Variant emits NVVM IR for launches like the given one, on an architecture such as sm_90.
 // An instruction that the architecture lacks gives a [lower.Refused].
 func (f *Front) Variant(launch abi.Launch, sample *guard.Sizes, arch string) (abi.Unit, error) {
-	unit, err := f.variant(launch, sample, arch, f.job.LineInfo || f.job.Debug)
+	unit, err := f.variant(launch, sample, f.targetFor(arch))
 	if err != nil {
 		return nil, err // and not an interface that holds a nil pointer
 	}
@@ -36,11 +39,29 @@ func (f *Front) Variant(launch abi.Launch, sample *guard.Sizes, arch string) (ab
 
 // Standalone is [Front.Variant], for a caller that keeps the code.
 func (f *Front) Standalone(launch abi.Launch, sample *guard.Sizes, arch string) (*Unit, error) {
-	return f.variant(launch, sample, arch, f.job.LineInfo || f.job.Debug)
+	return f.variant(launch, sample, f.targetFor(arch))
 }
 
-func (f *Front) variant(launch abi.Launch, sample *guard.Sizes, arch string, withLines bool) (unit *Unit, err error) {
+// Portable is [Front.Standalone] for PTX, which later GPUs must be able to run too.
+func (f *Front) Portable(launch abi.Launch, sample *guard.Sizes, arch string) (*Unit, error) {
+	to := f.targetFor(arch)
+	to.portable = true
+	return f.variant(launch, sample, to)
+}
+
+// target is what a variant is made for, besides its launches.
+type target struct {
+	arch                string
+	withLines, portable bool
+}
+
+func (f *Front) targetFor(arch string) target {
+	return target{arch: arch, withLines: f.job.LineInfo || f.job.Debug}
+}
+
+func (f *Front) variant(launch abi.Launch, sample *guard.Sizes, to target) (unit *Unit, err error) {
 	defer catchFault(&err)
+	arch, withLines := to.arch, to.withLines
 	m, options := f.module.Clone(), f.job.Options
 	if kernel := m.Entry.Kernel; kernel != nil {
 		kernel.MaxThreads = options.MaxThreads
@@ -52,11 +73,26 @@ func (f *Front) variant(launch abi.Launch, sample *guard.Sizes, arch string, wit
 	p.facts = f.Facts
 	p.launch = launch
 	p.sample = sample
-	if options.Optimize {
+	if options.Optimize && !m.IsOfTiles() {
 		p.run(specialising)
 		p.checkpoint("specialising")
 	}
 	checks := analysis.Checks(m) // while each is still one instruction
+	linked := launch
+	if m.IsOfTiles() {
+		p.tileTarget = tiles.Target{
+			Arch: arch, Launch: launch, MinBlocks: options.MinBlocks,
+			Portable: to.portable, FixedRegisters: options.MaxRegisters > 0, Deadline: f.switches.verify,
+		}
+		if p.run(tiling); len(p.problems) > 0 {
+			return nil, &lower.Refused{Problems: p.problems}
+		}
+		p.checkpoint("tiling")
+		linked.Block = m.Entry.Kernel.Block
+		if arch == "sm_90" && len(intrinsic.Check(m, arch)) > 0 { // the one chip that runs such code has the rest too
+			arch = "sm_90a"
+		}
+	}
 	p.run(finishing)
 	p.checkpoint("finishing")
 	p.reportTimes()
@@ -72,6 +108,8 @@ func (f *Front) variant(launch abi.Launch, sample *guard.Sizes, arch string, wit
 		Table:  record.Table{Sites: p.sites, Types: f.types, Loop: f.Loop},
 		front:  f,
 		module: m,
+		launch: launch,
+		target: to,
 		sample: sample,
 		terms:  p.terms(),
 		checks: checks,
@@ -79,7 +117,7 @@ func (f *Front) variant(launch abi.Launch, sample *guard.Sizes, arch string, wit
 			Code:     nvvm.Module(m, detailFor(options, withLines)),
 			Arch:     arch,
 			Options:  options,
-			Launch:   launch,
+			Launch:   linked,
 			Links:    f.job.Links,
 			Foreign:  link.FindForeign(m),
 			IsKernel: f.IsKernel,
@@ -137,5 +175,6 @@ func (u *Unit) Link(memo abi.Memo) (*abi.Binary, error) {
 	}
 	binary.Table = u.Table
 	binary.Terms = u.terms
+	binary.Tiles = u.module.Entry.Kernel.TileLaunch
 	return binary, nil
 }

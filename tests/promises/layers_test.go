@@ -29,7 +29,7 @@ var (
 	exampleLayer  = folders{"examples"}
 	testingLayer  = folders{"internal/testing"}
 	publicLayer   = folders{".", "algo", "aot", "nccl", "vet"}
-	gpuLayer      = folders{"gpu"}
+	gpuLayer      = folders{"gpu", "tile"}
 	toolLayer     = folders{"internal/tool"}
 	hostLayer     = folders{"internal/host"}
 	storeLayer    = folders{"internal/store"}

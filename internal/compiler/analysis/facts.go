@@ -17,7 +17,8 @@ func Facts(m *ir.Module, pointers Pointers) abi.Facts {
 			}
 		}
 	}
-	facts.Independent = isIndependent(funcs) && !m.Entry.Contains(isOfThread)
+	facts.Independent = isIndependent(funcs) && !m.Entry.Contains(isOfThread) && !m.IsOfTiles()
+	facts.Cooperates = facts.Cooperates || m.IsOfTiles()
 	for _, g := range ir.Globals(funcs) {
 		if g.Space == ir.Shared {
 			facts.SharedBytes += g.Size
@@ -26,7 +27,7 @@ func Facts(m *ir.Module, pointers Pointers) abi.Facts {
 			facts.SyncsGrid = true
 		}
 	}
-	facts.IgnoresBlocks, facts.WritesKnown = true, true
+	facts.IgnoresBlocks, facts.WritesKnown = !m.IsOfTiles(), true
 	for _, f := range funcs {
 		facts.IgnoresBlocks = facts.IgnoresBlocks && ignoresBlocks(f)
 		facts.WritesKnown = facts.WritesKnown && !f.Contains(mayWriteUnseen)

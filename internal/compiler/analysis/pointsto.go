@@ -267,6 +267,10 @@ func (p *pointsTo) apply(v *ir.Value, all Pointers) {
 		p.applyMove(v)
 	case ir.OpIntrinsic:
 		p.applyIntrinsic(v)
+	case ir.OpTile:
+		if v.Tile().Kind.Writes() {
+			p.add(&p.written, p.of(v.Args[ir.TileViewData]))
+		}
 	case ir.OpCall:
 		p.applyCall(v, all[v.Callee()])
 	}

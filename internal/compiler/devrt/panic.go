@@ -89,5 +89,14 @@ func RecordFrame(site uint32) {
 	}
 }
 
+// SealPanic ends the report of a thread that goes on after its panic, as one of a function of tiles does. A later panic
+// of that thread, which may only follow from the first, cannot replace it. X, y and z are the block of the program's grid.
+func SealPanic(x, y, z uint32) {
+	if c := context(); ownsPanic() {
+		c.Report.Block, c.Report.Thread = [3]uint32{x, y, z}, [3]uint32{}
+		compareAndSwap(&c.Owner, threadID(), NoFailure)
+	}
+}
+
 // Panicked reports whether any thread has panicked by now.
 func Panicked() bool { return load(&context().Owner) != 0 }

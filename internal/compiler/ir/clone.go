@@ -124,6 +124,7 @@ func (m *Module) Clone() *Module {
 			RecordLastPanic: c.function(m.Runtime.RecordLastPanic),
 			RecordFrame:     c.function(m.Runtime.RecordFrame),
 			Panicked:        c.function(m.Runtime.Panicked),
+			SealPanic:       c.function(m.Runtime.SealPanic),
 		},
 	}
 }

@@ -20,16 +20,24 @@ type Runtime struct {
 	RecordLastPanic *Func
 	RecordFrame     *Func
 	Panicked        *Func
+	SealPanic       *Func // nil but in a function of tiles
 }
 
 // Funcs returns all of them.
 func (r Runtime) Funcs() []*Func {
-	return []*Func{r.RecordPanic, r.RecordLastPanic, r.RecordFrame, r.Panicked}
+	all := []*Func{r.RecordPanic, r.RecordLastPanic, r.RecordFrame, r.Panicked}
+	if r.SealPanic != nil {
+		all = append(all, r.SealPanic)
+	}
+	return all
 }
 
 // Funcs returns the entry and every function that it can call. Callers come before their callees,
 // except around a cycle.
 func (m *Module) Funcs() []*Func { return Reachable(m.Entry) }
+
+// IsOfTiles reports whether the entry is that of a function of tiles.
+func (m *Module) IsOfTiles() bool { return m.Entry.Kernel != nil && m.Entry.Kernel.Tiles != nil }
 
 // Reachable returns root and every function that it can call, in the order of [Module.Funcs].
 func Reachable(root *Func) []*Func {

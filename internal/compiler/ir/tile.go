@@ -5,16 +5,16 @@ package ir
 //
 // A function that is applied to elements is the body of a loop, a walk, so that all passes treat it as ordinary code:
 //
-//	v1 = tile map rows cols t
+//	v1 = tile map rows cols
 //	b1: v2 = tile next v1
 //	    branch v2 b2 b3
-//	b2: v3 = tile input v1 0
+//	b2: v3 = tile input v1 t
 //	    tile yield v1 (fmul v3 v3)
 //	    jump b1
 //	b3: v1 is the result
 type TileOp struct {
 	Kind   TileKind
-	Elem   Type   // of the tile that it gives, unless it only rearranges another
+	Elem   Type   // of the tile that it gives
 	Factor Factor // of a [TileMulAdd]
 	Matrix int    // for an access: 1 more than the number of its abi.Matrix, or 0 if it has none
 }
@@ -39,15 +39,16 @@ const (
 	TileAdd   // (view..., i, j, t): adds atomically
 
 	// These start a walk, and give its result.
-	TileMap    // (rows, cols, tiles...): each tile is broadcast to that shape
-	TileReduce // (axis, t)
-	TileScan   // (axis, t)
+	TileMap    // (rows, cols)
+	TileReduce // (t, axis)
+	TileScan   // (t, axis)
 
 	// These are the parts of a walk w.
-	TileNext  // (w): whether another element follows
-	TileIndex // (w, axis): where that is in a TileMap
-	TileInput // (w, i): the element of tile number i; otherwise 0 is the left operand, and 1 the right one
-	TileYield // (w, x): the result for it
+	TileNext    // (w): whether another element follows
+	TileIndex   // (w, axis): where that is in a TileMap
+	TileInput   // (w, t): the element of t there, with t broadcast
+	TileOperand // (w, side): in another walk, the left operand for 0, and the right one for 1
+	TileYield   // (w, x): the result for it
 )
 
 // The places of a view's parts among the arguments of an access.
@@ -56,13 +57,19 @@ const (
 	TileViewStart  = 1 // the position of its first element
 	TileViewShape  = 2 // two numbers
 	TileViewStride = 4 // two numbers
-	TileViewArgs   = 6
+
+	// These are 0 unless the access has a matrix of several planes. The start includes their product.
+	TileViewPlane       = 6
+	TileViewPlaneStride = 7
+
+	TileViewArgs = 8
 )
 
 var tileNames = [...]string{
 	TileBlock: "block", TileGrid: "grid", TileShape: "shape", TileFull: "full", TileTranspose: "transpose",
 	TileMulAdd: "mul-add", TileAt: "at", TileLoad: "load", TileStore: "store", TileAdd: "add", TileMap: "map",
-	TileReduce: "reduce", TileScan: "scan", TileNext: "next", TileIndex: "index", TileInput: "input", TileYield: "yield",
+	TileReduce: "reduce", TileScan: "scan", TileNext: "next", TileIndex: "index", TileInput: "input",
+	TileOperand: "operand", TileYield: "yield",
 }
 
 func (op *TileOp) String() string { return tileNames[op.Kind] }
@@ -76,7 +83,11 @@ func (k TileKind) IsAccess() bool { return k == TileLoad || k.Writes() }
 // StartsWalk reports whether the kind applies a function.
 func (k TileKind) StartsWalk() bool { return k == TileMap || k == TileReduce || k == TileScan }
 
-func (k TileKind) hasEffect() bool { return k.Writes() || k == TileNext || k == TileYield }
+// hasEffect also holds for the kinds whose arguments may not fit each other. That is refused even if nothing uses them,
+// as it panics on the host.
+func (k TileKind) hasEffect() bool {
+	return k != TileBlock && k != TileGrid && k != TileIndex && k != TileOperand
+}
 
 // IsTile reports whether v is an [OpTile] of that kind.
 func (v *Value) IsTile(kind TileKind) bool { return v.Op == OpTile && v.Tile().Kind == kind }
@@ -89,7 +100,7 @@ type Factor uint8
 
 // The factors.
 const (
-	NoFactor Factor = iota // the types have no product
+	NoFactor Factor = iota
 	FactorFloat16
 	FactorBFloat16
 	FactorE4M3

@@ -21,5 +21,7 @@
 //	hint.go         writes accesses with a cache hint as inline PTX
 //	blockmemory.go  turns clearing and copying into loads and stores
 //
+// Package tiles, below this one, turns a function of tiles into the work of threads.
+//
 // It may import ir, intrinsic, analysis and abi, but not opt.
 package legalize

@@ -36,6 +36,9 @@ func ExpandPanics(m *ir.Module) []record.Site {
 		e.expand(f)
 		// A kernel that makes no call needs fewer registers.
 		f.InlineCalls(func(call *ir.Value) bool {
+			if f == m.Entry && m.IsOfTiles() {
+				return slices.Contains(m.Runtime.Funcs(), call.Callee())
+			}
 			return call.Callee() == m.Runtime.Panicked || call.Callee() == m.Runtime.RecordLastPanic
 		})
 	}

@@ -26,6 +26,10 @@ func (l *lowerer) kernelEntry(kernel *ssa.Function) (*ir.Func, error) {
 	plan := gotypes.PlanOf(kernel.Signature)
 	e := l.newEntry(kernel, l.frameSize(plan))
 	args := []value{nil} // a gpu.Thread holds no scalars
+	if l.ofTiles = abi.IsOfTiles(gotypes.TypeOf(kernel.Signature)); l.ofTiles {
+		e.Kernel.Tiles = new(abi.Tiles)
+		args[0] = e.tileBlock()
+	}
 	for i, param := range plan.Params {
 		declared := kernel.Signature.Params().At(1 + i)
 		name := declared.Name()
@@ -124,8 +128,8 @@ func (e *entryBuilder) param(t ir.Type, p abi.Param) *ir.Value {
 
 // argument rebuilds a Go value from the frame. In is the field that it is, if any.
 func (e *entryBuilder) argument(form *abi.Form, in abi.Holder, offset int64, name string) value {
-	// The plan refuses a gpu.Thread for its private field, which would mean nothing to the user.
-	if abi.IsThread(form.Type) {
+	// The plan refuses these for their private fields, which would mean nothing to the user.
+	if abi.IsThread(form.Type) || abi.IsTile(form.Type) {
 		return e.refuseArgument(form, name)
 	}
 

@@ -30,7 +30,12 @@ func (f *function) provided(c *call) (value, bool) {
 	if name == "" {
 		return nil, false
 	}
-	if f.Options.Loop.IsSet() && isProvided(name) && slices.ContainsFunc(paramTypes(c.fn.Signature), isThread) {
+	needsThread := isProvided(name) && slices.ContainsFunc(paramTypes(c.fn.Signature), isThread)
+	if needsThread && f.ofTiles {
+		return f.refuse(c.resultType(), "use the functions of package tile, or write a kernel that takes a gpu.Thread",
+			"%s needs a thread, and a function of tiles has none", RuntimeName(c.fn)), true
+	}
+	if needsThread && f.Options.Loop.IsSet() {
 		return f.refuse(c.resultType(), "write a kernel, and launch it with weft.JIT",
 			"%s needs a thread, and a loop has only iterations", RuntimeName(c.fn)), true
 	}

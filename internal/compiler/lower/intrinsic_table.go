@@ -141,6 +141,9 @@ func expansionTable() map[string]expansion {
 		devrt + "add":            devrtAtomic(ir.AtomicAdd),
 		devrt + "compareAndSwap": devrtAtomic(ir.AtomicCAS),
 	}
+	for name, expand := range tileExpansions() {
+		table[tilePath+"."+name] = expand
+	}
 	for _, t := range []string{"Int32", "Int64", "Uint32", "Uint64", "Uintptr", "Pointer"} {
 		table["sync/atomic.Load"+t] = orderedAtomic(ir.AtomicLoad)
 		table["sync/atomic.Store"+t] = orderedAtomic(ir.AtomicStore)

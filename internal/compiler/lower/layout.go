@@ -59,7 +59,11 @@ func (l *lowerer) newLayout(t types.Type) *layout {
 		fields := slices.Collect(t.Fields())
 		held.offsets = gotypes.Sizes.Offsetsof(fields)
 		for i, field := range fields {
-			if !isThreadState(field) { // a gpu.Thread keeps its size, but holds nothing
+			switch {
+			case isThreadState(field): // a gpu.Thread keeps its size, but holds nothing
+			case isTileState(field):
+				held.leaves = append(held.leaves, leaf{offset: held.offsets[i], typ: ir.Tile})
+			default:
 				held.include(l.layout(field.Type()), held.offsets[i])
 			}
 		}

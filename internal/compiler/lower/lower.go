@@ -140,7 +140,8 @@ func (r Request) attempt(prog *source.Program, recovers *bool) (*Result, error) 
 // lowerer holds what the functions of one module share.
 type lowerer struct {
 	Request
-	prog *source.Program
+	prog    *source.Program
+	ofTiles bool // the kernel is a function of tiles
 
 	funcs   map[*ssa.Function]*ir.Func   // the functions that have been declared
 	origins map[*ssa.Function]*ir.Origin // how they appear in a stack
@@ -277,6 +278,9 @@ func (l *lowerer) declareModule(root *ssa.Function) (*ir.Module, error) {
 		RecordLastPanic: l.runtime("RecordLastPanic"),
 		RecordFrame:     l.runtime("RecordFrame"),
 		Panicked:        l.runtime("Panicked"),
+	}
+	if l.ofTiles {
+		module.Runtime.SealPanic = l.runtime("SealPanic")
 	}
 	l.declareRecovery()
 	if l.Heap {

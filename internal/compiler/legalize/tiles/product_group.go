@@ -1,0 +1,143 @@
+package tiles
+
+import (
+	"slices"
+
+	"github.com/weft-gpu/weft/internal/compiler/intrinsic"
+	"github.com/weft-gpu/weft/internal/compiler/ir"
+)
+
+// This file has the products of warpgroups. Each of the four warps holds 16 rows of the sums, as for its own products.
+// The tensor cores read the second factor from shared memory themselves, and the first too if it is there.
+
+// minSharedCols is the narrowest sums that two warpgroups divide between them. Each part must start with a panel.
+const minSharedCols = 128
+
+func (p *product) groupSums(warps int) layout {
+	l := p.instructionSums()
+	l.threads = append(l.threads, powers(down, warpRows, groupRows)...)
+	if warps > groupWarps {
+		var second step // where the second group's sums start; if there is no room, it repeats the first
+		if p.m > groupRows {
+			second = along(down, groupRows)
+		} else if p.n >= minSharedCols {
+			second = along(across, p.n/2)
+		}
+		l.threads = append(l.threads, second)
+	}
+	l.registers = append(l.registers, newDealer(step{p.m, p.n}, slices.Concat(l.registers, l.threads)...).rest(across)...)
+	return l
+}
+
+// isFloat8 reports whether the tensor cores add these factors up with fewer digits than a float32 has. Then they get only
+// the sums of one operation, and the threads add those.
+func isFloat8(f ir.Factor) bool { return f == ir.FactorE4M3 || f == ir.FactorE5M2 }
+
+func (e *emitter) multiplyByGroups(p *product, sums, a, b *held) {
+	g := intrinsic.GroupProduct{Factor: p.factor, Steps: p.k / p.depth(), Cols: maxGroupCols}
+	if isFloat8(p.factor) {
+		g.Cols /= 2 // to leave room for those
+	}
+	g.Cols = runOf(slices.Concat(p.sums.registers, p.sums.lanes()), across, g.Cols)
+
+	g.FirstInWords = !suitsGroups(a.shared, across)
+	var aSlices []func(step) *ir.Value
+	if g.FirstInWords {
+		slicer := e.firstFactorSlices(p, a)
+		for k := 0; k < p.k; k += p.depth() {
+			aSlices = append(aSlices, slicer(k))
+		}
+	} else {
+		g.Across[0] = a.shared.inner != across
+	}
+	second := e.secondFactorForGroups(p, b)
+	g.Across[1] = second.inner != down
+
+	// factors returns the operands for the block of sums that starts at some position.
+	factors := func(block step, k int) []*ir.Value {
+		described := e.describe(second, p.sums, down, step{k, block[across]})
+		if !g.FirstInWords {
+			return []*ir.Value{e.describe(a.shared, p.sums, across, step{block[down], k}), described}
+		}
+		words := e.factorWords(p, p.firstFactor(), aSlices[k/p.depth()], along(down, block[down]), 4)
+		return append(words, described)
+	}
+	run := func(blocks []step, before []*ir.Value) []*ir.Value {
+		g.Blocks = len(blocks)
+		g.FromZero = !slices.ContainsFunc(before, func(x *ir.Value) bool { return !x.Is(0) })
+		var operands []*ir.Value
+		if !g.FromZero {
+			operands = before
+		}
+		for k := 0; k < p.k; k += p.depth() {
+			for _, block := range blocks {
+				operands = append(operands, factors(block, k)...)
+			}
+		}
+		return e.Intrinsic(g.Row(), operands...)
+	}
+
+	var blocks []step
+	var all []int
+	for block, numbers := range p.sums.groups(slices.Concat(p.instructionSums().registers, powers(across, warpCols, g.Cols))) {
+		blocks, all = append(blocks, block), append(all, numbers...)
+		if isFloat8(p.factor) {
+			for i, x := range run([]step{block}, nil) {
+				sums.registers[numbers[i]] = e.Binary(ir.OpFAdd, sums.registers[numbers[i]], x)
+			}
+		}
+	}
+	if !isFloat8(p.factor) {
+		put(sums.registers, all, run(blocks, pick(sums.registers, all)))
+	}
+}
+
+// suitsGroups reports whether the tensor cores can read a factor where it lies. T may be nil.
+func suitsGroups(t *sharedTile, depthAxis int) bool {
+	return t != nil && t.width() >= depthBytes && (t.inner == depthAxis || t.size() == 2)
+}
+
+// secondFactorForGroups returns the second factor in shared memory, in an order that suits the tensor cores.
+func (e *emitter) secondFactorForGroups(p *product, b *held) *sharedTile {
+	if suitsGroups(b.shared, down) {
+		return b.shared
+	}
+	b = e.spread(b)
+	e.meet()
+	to := &sharedTile{form: b.form, inner: b.likelyInner()}
+	if !suitsGroups(to, down) {
+		to.inner = down
+	}
+	to = e.scratchTile(b.form, to.inner, 0)
+	e.writeShared(to, b)
+	e.Intrinsic(intrinsic.FenceEngines)
+	e.meet()
+	return to
+}
+
+// describe returns the descriptor of a factor from some position on, for the thread's own warpgroup.
+func (e *emitter) describe(t *sharedTile, sums layout, depthAxis int, from step) *ir.Value {
+	const (
+		unit           = 16 // of all its numbers, in bytes
+		addressMask    = 1<<18 - 1
+		panelsAt       = 16
+		eightRowsAt    = 32
+		modeAt         = 62
+		modeOf32Bytes  = 3 // and one less for each doubling
+		secondGroupBit = laneBits + 2
+	)
+	start := t.address
+	if len(sums.threads) > secondGroupBit {
+		second := sums.threads[secondGroupBit]
+		second[depthAxis] = 0
+		group := e.Binary(ir.OpLShr, e.warp, e.word(log2(groupWarps)))
+		start = e.Binary(ir.OpAdd, start, e.Binary(ir.OpMul, group, e.word(t.plainOffset(second))))
+	}
+	low := e.Binary(ir.OpLShr, e.Binary(ir.OpAnd, start, e.word(addressMask)), e.word(log2(unit)))
+
+	fixed := uint64(modeOf32Bytes-log2(t.width()/depthBytes))<<modeAt | uint64(8*t.width()/unit)<<eightRowsAt
+	if t.inner != depthAxis {
+		fixed |= uint64(t.panelBytes()/unit) << panelsAt
+	}
+	return e.Binary(ir.OpAdd, e.Resize(low, ir.I64, false), e.Int64(int64(fixed)+int64(t.plainOffset(from)/unit)))
+}
