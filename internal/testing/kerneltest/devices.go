@@ -9,6 +9,7 @@ import (
 	"github.com/weft-gpu/weft"
 	"github.com/weft-gpu/weft/internal/host"
 	"github.com/weft-gpu/weft/internal/nvidia/toolkit"
+	"github.com/weft-gpu/weft/internal/testing/emulate"
 	"github.com/weft-gpu/weft/internal/testing/lli"
 )
 
@@ -62,6 +63,10 @@ func Host(t testing.TB) *weft.Device {
 
 // HostIn is [Host] for a program that is not a test. The device keeps its files in dir.
 func HostIn(dir string) *weft.Device { return (*weft.Device)(host.NewDevice(lli.New(dir))) }
+
+// Emulated returns a new device that interprets what the compiler makes for an architecture such as sm_90. It needs
+// no tools, and runs threads that cooperate.
+func Emulated(arch string) *weft.Device { return (*weft.Device)(host.NewDevice(emulate.New(arch))) }
 
 // OnDevices runs a test on the simulator, and on a GPU.
 func OnDevices(t *testing.T, test func(t *testing.T, dev *weft.Device)) {

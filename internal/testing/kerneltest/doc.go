@@ -11,7 +11,7 @@
 //
 // The rest serve those, and tests that launch by themselves:
 //
-//	devices.go    the devices, and what to do if one or a tool is missing
+//	devices.go    the devices, and what to do if one or a tool is missing; [Emulated] is a GPU in software
 //	assert.go     checks of errors, values and text
 //	diff.go       says where two values differ
 //	inputs.go     numbers to try
