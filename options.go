@@ -29,6 +29,10 @@ func MinBlocks(n int) Option { return settings.MinBlocks.With(n) }
 // MaxRegisters limits the registers of a thread, so that more threads run at a time.
 func MaxRegisters(n int) Option { return settings.MaxRegisters.With(n) }
 
+// Cluster groups every so many blocks along X, at most 8. Those run at the same time, can wait for each other, and can
+// reach each other's shared memory. The grid must have whole clusters, and cannot be cooperative. It needs sm_90.
+func Cluster(blocks int) Option { return settings.Cluster.With(blocks) }
+
 // StackSize sets how many bytes of a thread's stack recursion may take on a GPU; past that it panics.
 // The default is 8 KiB. A kernel that recurses makes the GPU set that much aside for every thread that it can hold.
 func StackSize(bytes int) Option { return settings.StackSize.With(bytes) }

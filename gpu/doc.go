@@ -36,6 +36,12 @@ package gpu
 //	warp.go         shuffles between the lanes of a warp
 //	vote.go         votes among them
 //	collective.go   reductions and scans over a warp or a block
+//	product.go      a warp's matrix products
+//	fragment*.go    the parts of matrices that those take, and loading them
+//	async.go        asynchronous copies to shared memory
+//	phase.go        Barrier, at which arriving and waiting are apart
+//	cluster.go      clusters of blocks
+//	space.go        which memory a pointer points into
 //	view.go         views with one to three axes: making them, and reaching elements
 //	view_derive.go  views made from views: parts, steps, transposes and other shapes
 //	memory.go       vectors, and hints for the caches

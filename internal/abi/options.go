@@ -23,6 +23,8 @@ type Options struct {
 	StackSize    int // bytes that recursion may take
 	HeapSize     int `json:",omitzero"` // bytes that a thread may allocate; 0 if not set
 
+	Cluster int `json:",omitzero"` // the blocks of a cluster, along X; 0 if not set
+
 	PanicIfUnsupported bool `json:",omitzero"` // what a GPU cannot run is a panic, and not a refusal
 
 	Diagnostics Diagnostics

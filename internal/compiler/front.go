@@ -11,6 +11,7 @@ import (
 	"github.com/weft-gpu/weft/internal/abi"
 	"github.com/weft-gpu/weft/internal/abi/record"
 	"github.com/weft-gpu/weft/internal/compiler/analysis"
+	"github.com/weft-gpu/weft/internal/compiler/intrinsic"
 	"github.com/weft-gpu/weft/internal/compiler/ir"
 	"github.com/weft-gpu/weft/internal/compiler/lower"
 	"github.com/weft-gpu/weft/internal/compiler/nvvm"
@@ -118,6 +119,12 @@ func (f *Front) accept() error {
 		return &lower.Refused{Problems: p.problems, Root: lowered.Root}
 	}
 	f.Facts = analysis.Facts(f.module, p.knownPointers())
+	if intrinsic.VisitorsOf(f.module.Funcs()).NeedKeeper() {
+		f.SharedBytes += ir.Departures.Size
+	}
+	if f.job.Cluster > 0 { // the grid must stay as the program has given it
+		f.Independent, f.IgnoresBlocks = false, false
+	}
 	f.describe(lowered)
 	f.Loop = analysis.LoopShape(f.module.Entry, f.job.Loop)
 	f.Reach = analysis.Reach(f.module, p.knownPointers(), f.job.Options)

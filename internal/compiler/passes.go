@@ -250,6 +250,10 @@ func variantPasses() []pass {
 		run: eachFunc(opt.JoinBytes),
 		why: "After merging has taken the checks from between the bytes, and before narrowing hides the sums of indices.",
 	}, {
+		name: "gather-warp-once", stage: specialising, kind: faster,
+		run: eachFunc(opt.GatherWarpOnce),
+		why: "After the passes that unroll loops and remove checks, which bring products together.",
+	}, {
 		name: "narrow", stage: specialising, kind: faster,
 		run: eachFuncWithKernel(opt.Narrow),
 		why: "After every pass that moves values: what it does to one holds only under the tests before it.",
@@ -301,6 +305,10 @@ func finishingPasses() []pass {
 		name: "expand-panics", stage: finishing, kind: runnable,
 		run: once(func(p *pipeline) { p.sites = legalize.ExpandPanics(p.module) }),
 		why: "After every pass that adds a check or must recognise one.",
+	}, {
+		name: "keep-shared", stage: finishing, kind: runnable, when: isKernel,
+		run: once(func(p *pipeline) { legalize.KeepShared(p.module) }),
+		why: "After panics are expanded, when every way out of the kernel is a return.",
 	}, {
 		name: "bundle-threads", stage: finishing, kind: faster, when: isCrowded,
 		run: once(func(p *pipeline) { opt.BundleThreads(p.module.Entry) }),

@@ -67,6 +67,7 @@ func (f *Front) variant(launch abi.Launch, sample *guard.Sizes, to target) (unit
 		kernel.MaxThreads = options.MaxThreads
 		kernel.MinBlocks = options.MinBlocks
 		kernel.MaxRegisters = options.MaxRegisters
+		kernel.Cluster = options.Cluster
 	}
 
 	p := newPipeline(m, options, f.switches)

@@ -202,6 +202,23 @@ func countThreads(block *[3]int) uint64 {
 	return threads
 }
 
+// checkClusters refuses a grid that does not suit the kernel's option Cluster.
+func checkClusters(l *device.Launch) error {
+	size := l.Options.Cluster
+	switch {
+	case size == 0:
+		return nil
+	case l.Options.Loop.IsSet():
+		return errors.New("a loop has no blocks, so it cannot have the option Cluster")
+	case l.Cooperative:
+		return errors.New("the kernel has the option Cluster, so its grid cannot be Cooperative")
+	case l.Grid[0]%size != 0:
+		return fmt.Errorf("the grid has %d blocks along X, which is no multiple of the kernel's Cluster(%d)",
+			l.Grid[0], size)
+	}
+	return nil
+}
+
 // checkShared refuses a launch whose blocks need more shared memory than the device has for one.
 func checkShared(l *device.Launch, limits *device.Properties) error {
 	static := l.Info.SharedBytes

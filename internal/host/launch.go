@@ -274,6 +274,9 @@ func (l *launchState) check(d *Device, queued bool, staged *staging) error {
 	if l.launch.Info.SyncsGrid && !l.launch.Cooperative {
 		return errors.New("the kernel calls SyncGrid, so its grid must be Cooperative")
 	}
+	if err := checkClusters(&l.launch); err != nil {
+		return err
+	}
 	if queued {
 		if err := staged.checkReadOnly(l.launch.Info); err != nil {
 			return err

@@ -8,6 +8,9 @@ import (
 )
 
 var arithmeticCases = []passCase{{
+	pass: "gather-warp-once", claim: "products share a test of their warp, unless a lane may panic between them",
+	kernel: multiplyThrice, holds: hasExactly(ptx, 2, `activemask`),
+}, {
 	pass: "chain-carries", claim: "a long sum takes one instruction for 32 bits",
 	kernel: addLong, holds: hasExactly(sass, 11, `IADD3\.X R|IMAD\.X R`),
 }, {
@@ -53,4 +56,10 @@ func countInRange(_ gpu.Thread, x float32, counts []int32) {
 	if bin := int(x); bin >= 0 && bin < len(counts) {
 		counts[bin]++
 	}
+}
+
+func multiplyThrice(t gpu.Thread, a gpu.FragmentA[int8], b gpu.FragmentB[int8], x []int32) {
+	sum := gpu.MulAddInt8(t, a, b, gpu.MulAddInt8(t, a, b, gpu.Accumulator[int32]{}))
+	x[sum[0]] = 1
+	x[0] = gpu.MulAddInt8(t, a, b, sum)[1]
 }

@@ -41,6 +41,10 @@ var runnableCases = []passCase{{
 	pass: "zero-shared", claim: "shared memory is written before anyone reads it",
 	kernel: countLanes, holds: has(ptx, `st\.shared.*\bbar.*(atom|red)\S*\.shared`),
 }, {
+	pass: "keep-shared", claim: "a block does not end while another may reach its memory",
+	kernel: storeInNeighbour, options: []weft.Option{weft.Cluster(2)},
+	holds: has(ptx, `barrier\.cluster\.wait.*mapa.*exit;.*barrier\.cluster\.wait`),
+}, {
 	pass: "guard-stack", claim: "deep recursion panics",
 	kernel: recurseDeeply, holds: panicsAndLeaves("stack overflow", 0),
 }, {
@@ -138,6 +142,8 @@ func countLanes(t gpu.Thread, x []int32) {
 	counts := gpu.Shared[[32]int32](t)
 	x[0] = gpu.AtomicAdd(&counts[t.Lane()], 1)
 }
+
+func storeInNeighbour(t gpu.Thread, x []int32) { *gpu.ClusterShared(t, gpu.Shared[int32](t), 1) = x[0] }
 
 func triangle(n int32) int32 {
 	if n == 0 {

@@ -43,6 +43,13 @@ var MaxRegisters = declare(Declaration[int]{
 	set:   func(s *Settings, n int) { s.MaxRegisters = n },
 })
 
+// Cluster groups blocks. Every GPU that has clusters allows 8 blocks in one.
+var Cluster = declare(Declaration[int]{
+	name:  "Cluster",
+	check: between(1, 8),
+	set:   func(s *Settings, blocks int) { s.Cluster = blocks },
+})
+
 // StackSize limits the bytes that recursion may take.
 var StackSize = declare(Declaration[int]{
 	name:      "StackSize",

@@ -307,15 +307,18 @@ func (p *pointsTo) applyMove(move *ir.Value) {
 // applyIntrinsic cannot see inside, so it takes the intrinsic to touch all that its arguments lead to.
 func (p *pointsTo) applyIntrinsic(v *ir.Value) {
 	touched := p.of(v)
-	for _, a := range v.Args {
-		if a.Type == ir.Ptr {
-			p.add(touched, p.reach(p.of(a), nil))
+	in := v.Intrinsic()
+	for i, a := range v.Args {
+		if a.Type != ir.Ptr {
+			continue
+		}
+		reached := p.reach(p.of(a), nil)
+		p.add(touched, reached)
+		if in.Effect.MayWrite() && !in.OperandsFor(v.Args)[i].OnlyRead {
+			p.add(&p.written, reached)
 		}
 	}
 	p.add(&p.linksRead, touched)
-	if v.Intrinsic().Effect.MayWrite() {
-		p.add(&p.written, touched)
-	}
 }
 
 // applyCall does to the caller's objects what the callee's summary says of its parameters' objects.

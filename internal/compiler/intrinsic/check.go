@@ -3,6 +3,7 @@ package intrinsic
 import (
 	"fmt"
 	"path"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -26,7 +27,10 @@ func UseOlderForms(m *ir.Module, arch string) {
 // It must see the module as that is emitted: optimisation may make an operand constant, or remove the use. And
 // nothing that it refuses may reach libNVVM, which can kill the process over an immediate that is not constant.
 func Check(m *ir.Module, arch string) []ir.Problem {
-	return m.Problems(func(v *ir.Value) *ir.Refusal {
+	if problems := checkCluster(m.Entry, arch); problems != nil {
+		return problems
+	}
+	problems := m.Problems(func(v *ir.Value) *ir.Refusal {
 		if v.Op != ir.OpIntrinsic {
 			return nil
 		}
@@ -41,6 +45,22 @@ func Check(m *ir.Module, arch string) []ir.Problem {
 		}
 		return nil
 	})
+
+	// What a pass puts around the kernel is there for the sake of some call, and that tells the user more.
+	isAdded := func(p ir.Problem) bool { return len(p.Chain) == 0 }
+	if called := slices.DeleteFunc(slices.Clone(problems), isAdded); len(called) > 0 {
+		return called
+	}
+	return problems
+}
+
+// checkCluster refuses a kernel with the option Cluster, if the architecture has no clusters.
+func checkCluster(entry *ir.Func, arch string) []ir.Problem {
+	if entry.Kernel == nil || entry.Kernel.Cluster == 0 || Satisfies(arch, ClusterBarrier.Arch) {
+		return nil
+	}
+	option := &ir.Intrinsic{Name: "the option Cluster", Arch: ClusterBarrier.Arch}
+	return []ir.Problem{{Pos: entry.Origin.Pos, Refusal: *refuseArch(option, arch)}}
 }
 
 func refuseArch(row *ir.Intrinsic, arch string) *ir.Refusal {
@@ -67,7 +87,7 @@ func refuseVariable(row *ir.Intrinsic, operand int) *ir.Refusal {
 
 // nameForUser returns the name that the user has written, such as gpu.Sqrt, if the row has one.
 func nameForUser(row *ir.Intrinsic) string {
-	if len(row.Go) == 0 {
+	if len(row.Go) == 0 || strings.HasPrefix(row.Name, shownAs) {
 		return row.Name
 	}
 	return path.Base(row.Go[0])

@@ -42,6 +42,10 @@
 //	carry.go    sums, products and quotients of long numbers
 //	thread.go   registers, barriers and shuffles
 //	memory.go   fences, and loads and stores that LLVM cannot express
+//	matrix.go   a warp's matrix products, and the loads of their factors
+//	async.go    asynchronous copies and their barriers; tests of the kind of memory
+//	cluster.go  clusters of blocks, and how their threads end
+//	visitors.go which of those let others reach a block's shared memory
 //	atomic.go   atomic operations
 //	tilememory.go, tileproduct.go
 //	            what operations on tiles turn into

@@ -10,9 +10,12 @@ import (
 // gpu starts the name of a function of package gpu.
 const gpu = "github.com/weft-gpu/weft/gpu."
 
+// shownAs starts the name of a row for an unexported function of package gpu. The rest is what a user has called.
+const shownAs = "gpu."
+
 // table holds the rows of every subject.
 var table = slices.Concat(mathRows, halfRows, float8Rows, bitRows, carryRows, threadRows, memoryRows, Mention,
-	opaqueRows)
+	opaqueRows, matrixRows, asyncRows, clusterRows)
 
 // All returns every row. That includes the forms for FastMath and for older GPUs, and the hundreds of hinted and
 // atomic accesses, which are made on demand so that no program pays for them when it starts.

@@ -47,6 +47,8 @@ type Kernel struct {
 
 	MaxThreads, MinBlocks, MaxRegisters int // as the options give them; 0 if not set
 
+	Cluster int // the blocks of a cluster, along X; 0 without clusters
+
 	// These are as in [abi.Launch], and zero as long as nothing is assumed.
 	Block     [3]int
 	GridAxes  int

@@ -57,6 +57,8 @@ type Operand struct {
 	// Space is the memory that a pointer must point into. The instruction gets an address within that space, and
 	// not the generic address that the IR holds.
 	Space AddressSpace
+	// OnlyRead says that nothing is written through a pointer, whatever the intrinsic's effect.
+	OnlyRead bool
 }
 
 // StandIn does the work of an [Intrinsic] on the host, where LLVM's lli runs threads one after another.

@@ -33,7 +33,11 @@ type Global struct {
 	Variable    bool              // it is a package variable, which initialisation code may write
 	IsText      bool              // it is the bytes of a string constant
 	Scratch     bool              // it is shared memory that need not be cleared
+	Barriers    int64             // it is shared memory that consists of so many of gpu.Barrier
 }
+
+// BarrierSize is the bytes of a gpu.Barrier.
+const BarrierSize = 24
 
 // Address is a place inside a global.
 type Address struct {
@@ -43,6 +47,9 @@ type Address struct {
 
 // GridLeader is where the threads of a block elect the one that waits for the rest of the grid.
 var GridLeader = &Global{Name: "grid.leader", Space: Shared, Size: 16, Align: 16, Scratch: true}
+
+// Departures is where a block counts its threads that have ended, and the blocks of its cluster that have.
+var Departures = &Global{Name: "departures", Space: Shared, Size: 16, Align: 16, Scratch: true}
 
 // PointerOffsets returns the keys of g.Pointers in order.
 func (g *Global) PointerOffsets() []int64 { return slices.Sorted(maps.Keys(g.Pointers)) }

@@ -10,6 +10,7 @@
 //
 //	heap.go         gives a thread a heap, and what else belongs to it
 //	shared.go       clears shared memory
+//	keep.go         keeps it while copies or other blocks may reach it
 //	stack.go        makes deep recursion panic
 //	spin.go         ends waiting loops when another thread has panicked
 //	skip.go         makes a kernel do nothing after an earlier one has panicked

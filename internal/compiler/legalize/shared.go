@@ -26,7 +26,7 @@ func ZeroShared(m *ir.Module) {
 		for _, g := range arrays {
 			c.clear(g)
 		}
-		at.Intrinsic(intrinsic.Barrier)
+		at.Intrinsic(barrierFor(intrinsic.VisitorsOf(m.Funcs())))
 	})
 }
 

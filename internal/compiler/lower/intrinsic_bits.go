@@ -20,6 +20,12 @@ func (f *function) bitsAsInteger(c *call) value {
 	return value{f.Resize(f.Bits(c.args[0][0]), f.scalars(c.resultType())[0], false)}
 }
 
+// integerAsBits expands a function whose result is one scalar, with the lowest bits of its argument.
+func (f *function) integerAsBits(c *call) value {
+	t := f.scalars(c.resultType())[0]
+	return value{f.FromBits(f.Resize(c.args[0][0], ir.IntType(t.Size()), false), t)}
+}
+
 // fullProduct expands bits.Mul64.
 func (f *function) fullProduct(c *call) value {
 	x, y := c.args[0][0], c.args[1][0]

@@ -84,6 +84,9 @@ func expansionTable() map[string]expansion {
 		"math/bits.Reverse8":   (*function).reverseShort,
 		"math/bits.Reverse16":  (*function).reverseShort,
 		gpu + "bitsOf":         (*function).bitsAsInteger,
+		gpu + "address":        (*function).bitsAsInteger,
+		gpu + "factorBits":     (*function).bitsAsInteger,
+		gpu + "factorFromBits": (*function).integerAsBits,
 		// The Go compiler makes an instruction of this one, and its body only panics.
 		"crypto/internal/constanttime.boolToUint8": (*function).bitsAsInteger,
 

@@ -59,6 +59,10 @@ func (f *function) sharedMemory(c *call) value {
 		return f.refuseShared(c, t, part)
 	}
 
+	if holdsBarrier(t) && countBarriers(t) == 0 {
+		return f.refuseBarrier(c, t)
+	}
+
 	key := sharedKey{file: f.Loc.Pos.Filename, line: f.Loc.Pos.Line, typeKey: f.typeKey(t)}
 	site := f.shared[key]
 	if site == nil {
@@ -80,6 +84,8 @@ func (f *function) newSharedGlobal(t types.Type) *ir.Global {
 		Size:    (f.layout(t).size + sharedAlign - 1) &^ (sharedAlign - 1),
 		Align:   sharedAlign,
 		Scratch: f.Origin.Hidden, // Weft's own functions do not count on zeros
+
+		Barriers: countBarriers(t),
 	}
 }
 
@@ -97,6 +103,9 @@ func (f *function) dynamicSharedMemory(c *call) value {
 	t := elemOf(c.resultType())
 	if part := notPlain(t); part != nil {
 		return f.refuseShared(c, t, part)
+	}
+	if holdsBarrier(t) {
+		return f.refuseBarrier(c, t)
 	}
 	size := f.layout(t).size
 	if size == 0 {

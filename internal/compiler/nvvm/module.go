@@ -115,6 +115,12 @@ func (e *emitter) markEntry(f *ir.Func) {
 	if f.Kernel.MaxRegisters > 0 {
 		annotate("maxnreg", f.Kernel.MaxRegisters)
 	}
+	// The driver then makes clusters in every launch of the kernel, in a graph too.
+	if f.Kernel.Cluster > 0 {
+		annotate("cluster_dim_x", f.Kernel.Cluster)
+		annotate("cluster_dim_y", 1)
+		annotate("cluster_dim_z", 1)
+	}
 	// No kernel writes a large argument. Unless it is told so, libNVVM copies one whose address is passed on.
 	if numbers := largeParams(f.Kernel); numbers != nil {
 		annotations = append(annotations,

@@ -9,6 +9,7 @@
 //	inline.go              inlines calls
 //	simplify.go,           folds constants, shares equal values, drops dead code,
 //	blocks.go, dead.go     and tidies the control flow
+//	spaces.go              and knows which memory a pointer points into
 //	promote.go, cells.go   moves local variables from memory to registers
 //	thread.go              goes around branches whose outcome is known
 //	arguments.go           has the host load what is read at fixed places of its data
@@ -24,6 +25,7 @@
 //	clamped.go             converts a clamped float to 32 bits
 //	tested.go              and one that is tested before it is used
 //	prove.go               deletes the checks that ranges show to pass
+//	gathered.go            tests once for a run of matrix products that the warp is whole
 //	lift.go                takes a check out of a short if
 //	hoist.go               moves what does not change out of loops
 //	version.go, affine.go, gives a loop a fast copy without checks

@@ -155,6 +155,11 @@ func (n *numbering) visit(at *ir.Builder, v *ir.Value) {
 		}
 	case ir.OpDispatch:
 		resolveDispatch(v)
+	case ir.OpIntrinsic:
+		if answer := knownSpace(n.f, v); answer != nil {
+			n.replace(v, answer)
+			return
+		}
 	case ir.OpSelect:
 		v.Args[0] = n.known(v.Args[0])
 	case ir.OpCheck:

@@ -3,7 +3,7 @@ package sim
 import "sync"
 
 // tryBarrier lets the threads at the barrier pass, if all that are alive have come.
-// If it is a barrier of the grid, the worker first waits here for the other blocks.
+// If it is a barrier of the cluster or the grid, the worker first waits here for the other blocks.
 func (b *block) tryBarrier() {
 	threads := b.atBarrier
 	if len(threads) < b.alive {
@@ -23,6 +23,10 @@ func (b *block) tryBarrier() {
 	}
 	r.order = raceJoin(threads)
 
+	if threads[0].request.kind == clusterSync {
+		b.progress.noteNoThread()
+		b.cluster.wait(r.order)
+	}
 	if threads[0].request.kind == gridSync {
 		b.progress.noteNoThread() // or the watchdog would take the wait for a thread that spins
 		allCame := b.launch.grid.wait(b, r.order)

@@ -11,10 +11,12 @@ import (
 // block is the scheduler of one worker, with the state of the block that it is running.
 // Its threads, fibers and shared memory are reused for the worker's next block.
 //
-// A thread that has started and has not ended is either running, or in one of ready, yielded, atBarrier and atWarp.
-// None of this needs a lock, as the scheduler and the threads take turns.
+// A thread that has started and has not ended is either running, or in one of ready, yielded, atBarrier, atWarp and
+// atPhase. None of this needs a lock, as the scheduler and the threads take turns.
 type block struct {
 	launch  *launch
+	cluster *cluster
+	rank    int      // in the cluster
 	index   [3]int   // in the grid
 	threads []Thread // by Linear
 	fibers  fibers
@@ -24,15 +26,15 @@ type block struct {
 
 	ready     []*Thread        // have their reply, and can be resumed
 	yielded   []*Thread        // become ready when no other thread can run
-	atBarrier []*Thread        // wait at a barrier of the block or of the grid
+	atBarrier []*Thread        // wait at a barrier of the block, the cluster or the grid
+	atPhase   []*Thread        // wait for a phase of a gpu.Barrier
 	atWarp    [maxWarps]uint32 // for each warp, a bit for each lane that waits in a warp operation
 	present   [maxWarps]uint32 // for each warp, a bit for each lane that has not ended
 
 	sawFailure time.Time // when this block first woke threads after the launch had failed; see grace
 
-	sharedArrays  []*sharedArray
 	sharedCallers []sharedCaller
-	dynamicShared []byte
+	phases        map[*uint64]*phases
 
 	progress progress // for the watchdog
 }
@@ -40,9 +42,9 @@ type block struct {
 // newBlock returns a scheduler for the blocks of a launch.
 func newBlock(l *launch) *block {
 	b := &block{
-		launch:        l,
-		threads:       make([]Thread, l.BlockThreads()),
-		dynamicShared: newSharedMemory(l.Shared),
+		launch:  l,
+		threads: make([]Thread, l.BlockThreads()),
+		phases:  map[*uint64]*phases{},
 	}
 
 	// This package cannot name gpu.Thread, since gpu imports it. But that is the type of the kernel's first parameter,
@@ -101,7 +103,7 @@ func (b *block) reset(number int64) {
 		t := &b.threads[i]
 		b.present[t.warp()] |= t.laneBit()
 	}
-	b.resetShared()
+	clear(b.phases)
 }
 
 // resumeReady gives one turn to each thread that is ready now. Those that become ready meanwhile are left for later.
@@ -146,7 +148,9 @@ func (b *block) settle(t *Thread) {
 		b.wake([]*Thread{t}, reply{})
 	case warpMeeting:
 		b.arriveAtWarp(t)
-	case blockBarrier, gridSync:
+	case phaseBarrier:
+		b.settlePhase(t)
+	case blockBarrier, clusterSync, gridSync:
 		b.atBarrier = append(b.atBarrier, t)
 		b.tryBarrier()
 	}
@@ -197,13 +201,13 @@ func (b *block) graceIsOver() bool {
 func (b *block) abort(describe func() error) {
 	b.launch.fail(describe)
 	b.wake(b.waiting(), reply{abort: true})
-	b.atBarrier = nil
+	b.atBarrier, b.atPhase = nil, nil
 	clear(b.atWarp[:])
 }
 
 // waiting returns the threads that wait at a barrier or in a warp operation.
 func (b *block) waiting() []*Thread {
-	threads := slices.Clone(b.atBarrier)
+	threads := slices.Concat(b.atBarrier, b.atPhase)
 	for warp, lanes := range b.atWarp {
 		threads = append(threads, b.threadsOf(warp, lanes)...)
 	}

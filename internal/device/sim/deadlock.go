@@ -32,6 +32,11 @@ func (b *block) lanesEnded(t *Thread, ended uint32) error {
 		ErrDeadlock, b.index, formatRanges(laneNumbers(ended)), t.warp(), b.describeWaits())
 }
 
+// barrierTooEarly is the error for a thread that uses a gpu.Barrier while another initialises it.
+func (b *block) barrierTooEarly(t *Thread) error {
+	return fmt.Errorf("in block %v, thread %d does not wait for the Init of %s", b.index, t.Linear, b.describe(&t.request))
+}
+
 // maxPlaces keeps the error short where each thread waits at a place of its own.
 const maxPlaces = 8
 
@@ -68,6 +73,13 @@ func (b *block) describe(r *request) string {
 		text = "a block barrier"
 	case gridSync:
 		text = "SyncGrid"
+	case clusterSync:
+		text = "SyncCluster"
+	case phaseBarrier:
+		text = "a Barrier"
+		if p := b.phases[r.phase.state]; p != nil {
+			text += fmt.Sprintf(" that has had %d of %d arrivals", p.arrived, p.arrivals)
+		}
 	case warpMeeting:
 		text = fmt.Sprintf("a warp %s with mask %#08x", r.op, r.mask)
 	}

@@ -5,7 +5,8 @@
 //
 // A launch has about one worker for each core. A worker is a goroutine that takes the grid's blocks one after another,
 // so memory does not grow with the grid. It is the scheduler of its block, in which only one thread runs at a time:
-// until it ends, or has to wait for others.
+// until it ends, or has to wait for others. With the option Cluster, a worker takes several blocks at a time, and runs
+// each on a goroutine of its own.
 //
 // To wait in the middle of a Go function, a thread needs a stack of its own, which is called a fiber. A fiber whose
 // thread has ended goes on to the next thread. So a kernel that never waits runs on one fiber, as a plain loop.
@@ -53,6 +54,9 @@
 //	block.go        the scheduler
 //	fiber*.go       switching between threads, without and with the race detector
 //	barrier.go      the barriers of a block and of the grid
+//	cluster.go      the blocks that run together, their barrier, and each other's memory
+//	async.go        asynchronous copies
+//	phase.go        the barriers that those and threads arrive at
 //	warp.go         warp operations
 //	shared.go       shared memory
 //	deadlock.go     the errors for threads that wait in vain

@@ -45,7 +45,7 @@ func newLaunch(l *device.Launch) *launch {
 func (l *launch) run() error {
 	l.grid.init(int(l.blocks))
 
-	workers := min(int64(runtime.GOMAXPROCS(0)), l.blocks)
+	workers := min(int64(runtime.GOMAXPROCS(0)), l.blocks/int64(l.clusterSize()))
 	if l.Cooperative { // then the blocks may wait for each other, so all must run at once
 		workers = l.blocks
 	}
@@ -59,7 +59,7 @@ func (l *launch) run() error {
 	return l.failure
 }
 
-// addWorker lets one more block run at a time, if any is left to start and a GPU would have room for it.
+// addWorker lets one more cluster run at a time, if any is left to start and a GPU would have room for it.
 func (l *launch) addWorker() {
 	if l.nextBlock.Load() >= l.blocks {
 		return
@@ -70,22 +70,23 @@ func (l *launch) addWorker() {
 	if len(l.workers) >= l.maxWorkers {
 		return
 	}
-	b := newBlock(l)
-	l.workers = append(l.workers, b)
-	l.finished.Go(func() { l.work(b) })
+	c := newCluster(l)
+	l.workers = append(l.workers, c.blocks...)
+	l.finished.Go(func() { l.work(c) })
 }
 
-// work is a worker's goroutine. It runs blocks in b until all have been taken.
-func (l *launch) work(b *block) {
-	defer b.fibers.close()
+// work is a worker's goroutine. It runs blocks in c until all have been taken.
+func (l *launch) work(c *cluster) {
+	defer c.close()
+	size := int64(len(c.blocks))
 	for {
-		number := l.nextBlock.Add(1) - 1
+		number := l.nextBlock.Add(size) - size
 		if number >= l.blocks {
 			return
 		}
-		b.run(number)
+		c.run(number)
 		if l.Cooperative {
-			l.grid.leave(b.index)
+			l.grid.leave(c.blocks[0].index)
 		}
 	}
 }

@@ -25,6 +25,9 @@ type Thread struct {
 	request request       // what it waits for; the zero value while it runs
 	reply   reply         // the scheduler's answer to its latest request
 
+	copies []pendingCopy // that it has started and not waited for, in order
+	groups int           // how many groups of those it has committed
+
 	// history is where the thread tells the race detector what it has done so far. Only its address is used.
 	history byte
 }
@@ -36,6 +39,8 @@ const (
 	noRequest    requestKind = iota // nothing: a thread that stops without a request has ended
 	yield                           // the other threads having had a turn
 	blockBarrier                    // all threads of the block
+	clusterSync                     // all threads of the cluster
+	phaseBarrier                    // the scheduler, which keeps the state of a gpu.Barrier, and perhaps the end of a phase
 	gridSync                        // all threads of the grid
 	warpMeeting                     // some lanes of its warp
 	sharedMemory                    // the scheduler, which is to find or make an array in shared memory
@@ -52,6 +57,7 @@ type request struct {
 	value  any          // and what this lane brings
 	shared reflect.Type // for sharedMemory: the type of the array,
 	caller uintptr      // and the program counter of the call of gpu.Shared
+	phase  phaseOp      // for phaseBarrier
 }
 
 // reply is the scheduler's answer to a request.
@@ -96,6 +102,7 @@ func (t *Thread) call(args []reflect.Value) {
 		}
 	}()
 
+	t.copies = nil // those of its last block
 	args[0] = t.handle
 	if l.Func.Type().IsVariadic() { // its last argument is a slice already
 		l.Func.CallSlice(args)
@@ -164,7 +171,7 @@ func (t *Thread) Shared(of reflect.Type) unsafe.Pointer {
 	for {
 		for _, known := range t.block.sharedCallers {
 			if known.pc == caller[0] && known.array.typ == of {
-				return unsafe.Pointer(&known.array.memory[0])
+				return unsafe.Pointer(&known.array.memory[t.block.rank][0])
 			}
 		}
 		t.ask(request{kind: sharedMemory, caller: caller[0], shared: of})
@@ -173,5 +180,5 @@ func (t *Thread) Shared(of reflect.Type) unsafe.Pointer {
 
 // DynamicShared returns the block's memory that is sized at launch.
 func (t *Thread) DynamicShared() []byte {
-	return t.block.dynamicShared[:t.block.launch.Shared]
+	return t.block.cluster.dynamic.memory[t.block.rank][:t.block.launch.Shared]
 }
