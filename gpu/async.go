@@ -5,6 +5,7 @@ package gpu
 //
 // Dst must have 4, 8 or 16 bytes, and both must start at a multiple of that. If src is shorter, as at the edge of a
 // matrix, the rest of dst becomes zeros. It panics if src is longer, or if any of the above does not hold.
+// A local variable, a large argument and constant memory are not global memory, though the simulator cannot tell.
 //
 // Until [Thread.WaitCopies] has covered the copy, dst holds junk and src must not change. Other threads then need a
 // barrier to see the result, as after any store.

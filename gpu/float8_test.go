@@ -37,7 +37,9 @@ func TestFloat8(t *testing.T) {
 }
 
 // testFloat8 counts up through the finite numbers, and tries the float32 numbers around each tie.
-func testFloat8[T quarter](t *testing.T, round func(float32) T, fromBits func(uint8) T, digits int, step, last float32) {
+func testFloat8[T quarter](
+	t *testing.T, round func(float32) T, fromBits func(uint8) T, digits int, step, last float32,
+) {
 	wantRounded := func(x float32, bits uint8) {
 		t.Helper()
 		if up, down := round(x).Bits(), round(-x).Bits(); up != bits || down != bits|0x80 {
@@ -49,7 +51,8 @@ func testFloat8[T quarter](t *testing.T, round func(float32) T, fromBits func(ui
 		if up, down := fromBits(bits).Float32(), fromBits(bits|0x80).Float32(); up != x || down != -x {
 			t.Errorf("%#x is %v and %v, want ±%v", bits, up, down, x)
 		}
-		if shown, err := strconv.ParseFloat(fromBits(bits).String(), 32); err != nil || round(float32(shown)) != round(x) {
+		shown, err := strconv.ParseFloat(fromBits(bits).String(), 32)
+		if err != nil || round(float32(shown)) != round(x) {
 			t.Errorf("%v is shown as %v", x, fromBits(bits))
 		}
 		wantRounded(x, bits)

@@ -42,9 +42,8 @@ func loadLines[T Factor](t Thread, v View2[T], row, col, lines int) (words [4]ui
 }
 
 // canLoadSquares reports whether the whole warp is here, and has addresses that ldmatrix takes. It waits for no lane.
-// One with another address does not ask for the mask, and so is missing from it.
 func canLoadSquares[T Factor](t Thread, p *T) bool {
-	return isShared(t, p) && address(p)%pieceBytes == 0 && ActiveMask(t) == FullMask
+	return isShared(t, p) && ActiveMask(t) == FullMask && voteAll(t, FullMask, address(p)%pieceBytes == 0)
 }
 
 // The compiler replaces the four functions below. Their bodies are the simulator's.

@@ -13,7 +13,7 @@ type Barrier struct {
 	state uint64 // the hardware's
 
 	// The hardware ruins the CUDA context if its counts go out of range, and does not show them. So they are kept here
-	// too. Package legalize reads these fields.
+	// too. The compiler knows where, by ir.BarrierSize and the constants beside it.
 	arrivals uint32 // of each phase; 0 before Init
 	tickets  uint32 // how many arrivals there have been
 	phase    uint32 // of the latest arrival
@@ -48,19 +48,19 @@ func (b *Barrier) Init(t Thread, arrivals int) {
 // Some thread must have waited for a phase before any arrives for the next. It panics if the phase has had all its
 // arrivals and has not ended.
 func (b *Barrier) Arrive(t Thread) {
-	b.check(t)
+	arrivals := b.check(t)
 	ticket := AtomicAdd(&b.tickets, 1)
 	phase := AtomicLoad(&b.phase)
-	earlier := ticket - phase*b.arrivals // the arrivals of that phase before this one
-	if earlier >= b.arrivals {
-		earlier -= b.arrivals
-		if earlier >= b.arrivals || !hasEnded(t, &b.state, phase%2) {
+	earlier := ticket - phase*arrivals // the arrivals of that phase before this one
+	if earlier >= arrivals {
+		earlier -= arrivals
+		if earlier >= arrivals || !hasEnded(t, &b.state, phase%2) {
 			AtomicSub(&b.tickets, 1)
 			panic("gpu: the Barrier has too many arrivals for its phase")
 		}
 		AtomicCompareAndSwap(&b.phase, phase, phase+1)
 	}
-	if earlier == b.arrivals-1 {
+	if earlier == arrivals-1 {
 		AtomicStore(&b.bytes, 0)
 	}
 	arrive(t, &b.state)
@@ -81,11 +81,14 @@ func (b *Barrier) expect(bytes int) {
 	}
 }
 
-func (b *Barrier) check(t Thread) {
+// check panics unless b can be used, and returns the arrivals of each phase.
+func (b *Barrier) check(t Thread) uint32 {
 	b.checkPlace(t)
-	if b.arrivals == 0 {
+	arrivals := AtomicLoad(&b.arrivals)
+	if arrivals == 0 {
 		panic("gpu: the Barrier is not initialised")
 	}
+	return arrivals
 }
 
 func (b *Barrier) checkPlace(t Thread) {

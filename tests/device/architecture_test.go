@@ -8,11 +8,17 @@ import (
 	. "github.com/weft-gpu/weft/internal/testing/kerneltest"
 )
 
+// wantInstructions is [WantText] for the machine code of a kernel, in a subtest that is named after the architecture.
+func wantInstructions(t *testing.T, kernel any, arch string, parts ...string) {
+	t.Helper()
+	t.Run(arch, func(t *testing.T) { WantText(t, Instructions(t, kernel, weft.Arch(arch)), parts...) })
+}
+
 func needsSm80(t gpu.Thread, x []float32, out *gpu.Accumulator[float32]) {
 	var a gpu.FragmentA[gpu.Float16]
 	var b gpu.FragmentB[gpu.Float16]
 	done := gpu.Shared[gpu.Barrier](t)
-	*out = gpu.MulAdd(t, a, b, *out)                  // want `gpu.MulAdd needs sm_80 or later, and the code is compiled for sm_75`
+	*out = gpu.MulAdd(t, a, b, *out)                  // want `gpu.MulAdd needs sm_80 or later, .* for sm_75`
 	gpu.CopyAsync(t, gpu.Shared[[4]float32](t)[:], x) // want `gpu.CopyAsync needs sm_80`
 	t.CommitCopies()                                  // want `gpu.Thread.CommitCopies needs sm_80`
 	t.WaitCopies(0)                                   // want `gpu.Thread.WaitCopies needs sm_80`

@@ -2,11 +2,14 @@ package device_test
 
 import (
 	"errors"
+	"reflect"
+	"runtime/debug"
 	"slices"
 	"testing"
 
 	"github.com/weft-gpu/weft"
 	"github.com/weft-gpu/weft/gpu"
+	"github.com/weft-gpu/weft/internal/compiler/ir"
 	. "github.com/weft-gpu/weft/internal/testing/kerneltest"
 )
 
@@ -224,6 +227,10 @@ func TestCopyBulk(t *testing.T) {
 	Same(t, errors.Is(err, weft.ErrDeadlock), true)
 	WantError(t, err, "threads 32-63 wait at a Barrier that has had 0 of 1 arrivals", "sumStages")
 
+	info, _ := debug.ReadBuildInfo()
+	if slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+		return // the detector would rightly report what follows
+	}
 	clear(sums)
 	OK(t, sim.Launch(kernel, grid, noWait, x[:stageSize], sums))
 	Same(t, sums[0], junkWord*stageSize)
@@ -267,10 +274,21 @@ func useSm80Copies(t gpu.Thread, x, out []float32) {
 
 func TestCopiesAssemble(t *testing.T) {
 	t.Parallel()
-	WantText(t, Instructions(t, useSm80Copies, weft.Arch("sm_80")), "LDGSTS.E.BYPASS.128", "!LDGSTS.E.64", "!QSPC")
-	WantText(t, Instructions(t, sumStages, weft.Arch("sm_90")), "UBLKCP", "SYNCS")
-	WantText(t, Instructions(t, arriveTooOften, weft.Arch("sm_100")), "UBLKCP")
-	WantText(t, Instructions(t, arriveTooOften, weft.Arch("sm_120")), "UBLKCP")
+	wantInstructions(t, useSm80Copies, "sm_80", "LDGSTS.E.BYPASS.128", "!LDGSTS.E.64", "!QSPC")
+	wantInstructions(t, sumStages, "sm_90", "UBLKCP", "SYNCS")
+	wantInstructions(t, arriveTooOften, "sm_100", "UBLKCP")
+	wantInstructions(t, arriveTooOften, "sm_120", "UBLKCP")
+}
+
+func TestCompilerKnowsBarriersFields(t *testing.T) {
+	barrier := reflect.TypeFor[gpu.Barrier]()
+	Same(t, int(barrier.Size()), ir.BarrierSize)
+	for name, offset := range map[string]int{
+		"state": 0, "arrivals": ir.BarrierArrivals, "tickets": ir.BarrierTickets, "phase": ir.BarrierPhase,
+	} {
+		field, found := barrier.FieldByName(name)
+		Same(t, []any{found, int(field.Offset)}, []any{true, offset})
+	}
 }
 
 // A stream takes host memory only if the kernel does not write it.
@@ -278,7 +296,7 @@ func TestCopyOnlyReadsItsSource(t *testing.T) {
 	t.Parallel()
 	OnDevices(t, func(t *testing.T, dev *weft.Device) {
 		stream, out := Must(dev.NewStream())(t), Must(weft.Alloc[float32](dev, 128))(t)
-		defer out.Free()
+		defer func() { OK(t, out.Free()) }()
 		defer stream.Close()
 		x := Fill(128, func(i int) float32 { return float32(i) })
 		OK(t, stream.Launch(weft.JIT(useSm80Copies), weft.Blocks(1).Threads(32), x, out))

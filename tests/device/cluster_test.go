@@ -88,7 +88,7 @@ func TestClusters(t *testing.T) {
 		Same(t, out, want(size-1))
 
 		stream, buffer := Must(dev.NewStream())(t), Must(weft.Alloc[[2]int32](dev, len(out)))(t)
-		defer buffer.Free()
+		defer func() { OK(t, buffer.Free()) }()
 		defer stream.Close()
 		graph := Must(dev.Capture(func(s *weft.Stream) error { return s.Launch(kernel, grid, lastStays, buffer) }))(t)
 		defer graph.Close()
@@ -103,9 +103,11 @@ func TestClusters(t *testing.T) {
 	})
 
 	for _, arch := range []string{"sm_90", "sm_100", "sm_120"} {
-		code := Code(t, passAround, weft.Cluster(size), weft.Arch(arch))
-		WantText(t, Must(code.PTX())(t), ".reqnctapercluster 4, 1, 1")
-		WantText(t, Must(code.SASS())(t), "UCGABAR_ARV")
+		t.Run(arch, func(t *testing.T) {
+			code := Code(t, passAround, weft.Cluster(size), weft.Arch(arch))
+			WantText(t, Must(code.PTX())(t), ".reqnctapercluster 4, 1, 1")
+			WantText(t, Must(code.SASS())(t), "UCGABAR_ARV")
+		})
 	}
 }
 

@@ -40,6 +40,6 @@ func TestFloat8(t *testing.T) {
 		Name: "conversions", Kernel: convertFloat8, Grid: weft.Over(n),
 		Args: []any{make([]float8Results, n), new(float32)}, Want: []any{new(float32(-440))},
 	})
-	WantText(t, Instructions(t, convertFloat8, weft.Arch("sm_89")), "E4M3", "E5M2")
-	WantText(t, Instructions(t, convertFloat8, weft.Arch("sm_80")), "!E4M3", "!E5M2")
+	wantInstructions(t, convertFloat8, "sm_89", "E4M3", "E5M2")
+	wantInstructions(t, convertFloat8, "sm_80", "!E4M3", "!E5M2")
 }

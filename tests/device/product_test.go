@@ -9,10 +9,11 @@ import (
 	. "github.com/weft-gpu/weft/internal/testing/kerneltest"
 )
 
-type (
-	sumType                          interface{ float32 | float64 | int32 }
-	product[T gpu.Factor, S sumType] = func(gpu.Thread, gpu.FragmentA[T], gpu.FragmentB[T], gpu.Accumulator[S]) gpu.Accumulator[S]
-)
+type sumType interface{ float32 | float64 | int32 }
+
+type product[T gpu.Factor, S sumType] = func(
+	gpu.Thread, gpu.FragmentA[T], gpu.FragmentB[T], gpu.Accumulator[S],
+) gpu.Accumulator[S]
 
 // A placement says where the factors lie in their memory, whose lines are 48 elements apart.
 type placement struct {
@@ -47,7 +48,9 @@ func multiplyAt[T gpu.Factor, S sumType](t gpu.Thread, mulAdd product[T, S], at 
 }
 
 // testProduct uses whole numbers so small that every type holds them, and every sum is exact.
-func testProduct[T gpu.Factor, S sumType](t *testing.T, name string, mulAdd product[T, S], depth int, of func(float32) T) {
+func testProduct[T gpu.Factor, S sumType](
+	t *testing.T, name string, mulAdd product[T, S], depth int, of func(float32) T,
+) {
 	t.Run(name, func(t *testing.T) {
 		t.Parallel()
 		number := func(i int) int { return int(uint32(i*i)*0x9E3779B9>>16)%15 - 7 }
@@ -178,9 +181,9 @@ func useAllProducts(t gpu.Thread, single gpu.View2[float32], double gpu.View2[fl
 
 func TestProductsAssemble(t *testing.T) {
 	t.Parallel()
-	WantText(t, Instructions(t, useSm80Products, weft.Arch("sm_80")), "LDSM.16.M88.4", "LDSM.16.MT88.2",
+	wantInstructions(t, useSm80Products, "sm_80", "LDSM.16.M88.4", "LDSM.16.MT88.2",
 		"HMMA.16816.F32 ", "HMMA.16816.F32.BF16", "HMMA.1688.F32.TF32", "DMMA.884", "IMMA.16832.S8.S8", "!STL")
 	for _, arch := range []string{"sm_90", "sm_100", "sm_120"} {
-		WantText(t, Instructions(t, useAllProducts, weft.Arch(arch)), "LDSM", "HMMA", "DMMA", "IMMA", "E4M3", "E5M2")
+		wantInstructions(t, useAllProducts, arch, "LDSM", "HMMA", "DMMA", "IMMA", "E4M3", "E5M2")
 	}
 }

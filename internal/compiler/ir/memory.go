@@ -36,8 +36,13 @@ type Global struct {
 	Barriers    int64             // it is shared memory that consists of so many of gpu.Barrier
 }
 
-// BarrierSize is the bytes of a gpu.Barrier.
-const BarrierSize = 24
+// The bytes of a gpu.Barrier, and the offsets of the fields that passes read.
+const (
+	BarrierSize     = 24
+	BarrierArrivals = 8
+	BarrierTickets  = 12
+	BarrierPhase    = 16
+)
 
 // Address is a place inside a global.
 type Address struct {

@@ -43,14 +43,10 @@ type keeper struct {
 	barriers []*ir.Global
 }
 
-// The words of [ir.Departures], and the fields of a gpu.Barrier, by their offsets.
+// The words of [ir.Departures], by their offsets.
 const (
 	threadsLeft = 0
 	blocksLeft  = 4
-
-	barrierArrivals = 8
-	barrierTickets  = 12
-	barrierPhase    = 16
 )
 
 // start also runs in a launch that is skipped, and whatever the option ZeroShared says. In a cluster, its barrier shows
@@ -144,11 +140,11 @@ func drain(at *ir.Builder, barrier *ir.Value) {
 	field := func(offset int64) *ir.Value { return at.Load(ir.I32, at.Offset(barrier, offset)) }
 	zero, one := at.Const(ir.I32, 0), at.Const(ir.I32, 1)
 
-	arrivals := field(barrierArrivals)
+	arrivals := field(ir.BarrierArrivals)
 	at.When(at.Binary(ir.OpNe, arrivals, zero), func() {
-		phase := field(barrierPhase)
+		phase := field(ir.BarrierPhase)
 		next := at.Binary(ir.OpAdd, phase, one)
-		missing := at.Binary(ir.OpSub, at.Binary(ir.OpMul, next, arrivals), field(barrierTickets))
+		missing := at.Binary(ir.OpSub, at.Binary(ir.OpMul, next, arrivals), field(ir.BarrierTickets))
 		at.When(at.Binary(ir.OpNe, missing, zero), func() { at.Intrinsic(intrinsic.ArriveMany, barrier, missing) })
 		at.Intrinsic(intrinsic.AwaitPhase, barrier, at.Binary(ir.OpAnd, phase, one))
 		at.Intrinsic(intrinsic.ArriveMany, barrier, arrivals)

@@ -34,7 +34,8 @@ func (b *block) lanesEnded(t *Thread, ended uint32) error {
 
 // barrierTooEarly is the error for a thread that uses a gpu.Barrier while another initialises it.
 func (b *block) barrierTooEarly(t *Thread) error {
-	return fmt.Errorf("in block %v, thread %d does not wait for the Init of %s", b.index, t.Linear, b.describe(&t.request))
+	return fmt.Errorf("in block %v, thread %d does not wait for the Init of %s",
+		b.index, t.Linear, b.describe(&t.request))
 }
 
 // maxPlaces keeps the error short where each thread waits at a place of its own.

@@ -123,8 +123,4 @@ func (b *block) tryPhase(state *uint64) {
 // that has started the copy has written the destination in its stead.
 //
 //go:norace
-func copyUnseen(to, from []byte) {
-	for i := range from {
-		to[i] = from[i]
-	}
-}
+func copyUnseen(to, from []byte) { copy(to, from) }

@@ -40,7 +40,7 @@ const (
 	yield                           // the other threads having had a turn
 	blockBarrier                    // all threads of the block
 	clusterSync                     // all threads of the cluster
-	phaseBarrier                    // the scheduler, which keeps the state of a gpu.Barrier, and perhaps the end of a phase
+	phaseBarrier                    // the scheduler, which keeps the state of a gpu.Barrier, or a phase of that
 	gridSync                        // all threads of the grid
 	warpMeeting                     // some lanes of its warp
 	sharedMemory                    // the scheduler, which is to find or make an array in shared memory
