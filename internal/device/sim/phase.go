@@ -123,4 +123,8 @@ func (b *block) tryPhase(state *uint64) {
 // that has started the copy has written the destination in its stead.
 //
 //go:norace
-func copyUnseen(to, from []byte) { copy(to, from) }
+func copyUnseen(to, from []byte) {
+	for i := range from { //nolint:staticcheck // the built-in copy tells the detector in spite of the directive
+		to[i] = from[i]
+	}
+}
