@@ -26,6 +26,7 @@ type call struct {
 	worker
 	name     string // of the exported function, for errors
 	device   *weft.Device
+	isQueued bool           // the stream is the caller's, and the call does not wait for it
 	waits    bool           // its operators lead to the program's data, so each launch waits
 	err      error          // the first one
 	results  []func() error // these copy to the host, once all has gone well
@@ -57,6 +58,22 @@ func begin(name string, operands ...any) *call {
 	for _, operand := range operands {
 		if buffer, ok := asBuffer(operand); ok && c.err == nil {
 			c.err = (*host.Stream)(c.stream).Follow(buffer)
+		}
+	}
+	return c
+}
+
+// beginOn starts a call that only queues its work, on the caller's stream.
+func beginOn(name string, s *weft.Stream, operands ...any) *call {
+	c := &call{name: name, isQueued: true}
+	if s == nil || s.Device() == nil {
+		c.fail("the stream is nil, or does not come from NewStream")
+		return c
+	}
+	c.stream, c.device = s, s.Device()
+	for _, operand := range operands {
+		if _, ok := asBuffer(operand); !ok {
+			c.fail("a call that does not wait takes only buffers and views of them, and not a %T", operand)
 		}
 	}
 	return c
@@ -173,7 +190,9 @@ func leadsToData(operator any) bool {
 
 // end waits for the call's work, and returns its error. That names the function, unless it is a kernel's panic.
 func (c *call) end() error {
-	if c.stream != nil {
+	if c.isQueued {
+		c.cleanUp() // memory is freed behind the work that uses it
+	} else if c.stream != nil {
 		c.finish()
 		c.returnWorker()
 	}

@@ -37,9 +37,9 @@ func uncleared[T any](c *call, n int) *weft.Buffer[T] {
 	if c.err != nil {
 		return new(weft.Buffer[T])
 	}
-	untyped, err := host.AllocUncleared((*host.Stream)(c.stream), reflect.TypeFor[T](), n)
+	untyped, isGraphs, err := host.AllocUncleared((*host.Stream)(c.stream), reflect.TypeFor[T](), n)
 	b := (*weft.Buffer[T])(untyped)
-	if c.check(err) {
+	if c.check(err) && !isGraphs {
 		c.cleanups = append(c.cleanups, b.Free)
 	}
 	return b

@@ -93,17 +93,16 @@ const (
 const (
 	PackedBytes     = 16
 	MaxPackedLength = 1 << 30
+	MinPlaneBytes   = 512 // so that no memory has room for too many planes
 
 	maxPackedStride = 1 << 36 // elements
-	minPlaneBytes   = 512     // so that no memory has room for too many planes
 )
 
 // Has reports whether k includes all of the other.
 func (k MatrixKind) Has(other MatrixKind) bool { return k&other == other }
 
-// KindIn returns all that holds for the matrix in one launch.
-func (m *Matrix) KindIn(frame []byte) MatrixKind {
-	p := m.In(frame)
+// Kind returns all that holds for a matrix whose elements have that many bytes.
+func (p Placement) Kind(elemSize int64) MatrixKind {
 	kind, inner := ByRows, 1
 	switch {
 	case p.Stride[1] == 1 && p.Shape[1] > 1:
@@ -117,16 +116,16 @@ func (m *Matrix) KindIn(frame []byte) MatrixKind {
 	}
 
 	steps := func(stride, least int64) bool {
-		return least <= stride && stride < maxPackedStride && stride*m.ElemSize%PackedBytes == 0
+		return least <= stride && stride < maxPackedStride && stride*elemSize%PackedBytes == 0
 	}
 	length, runs := p.Shape[inner], p.Shape[1-inner]
 	hasRoom := min(length, runs) > 0 && max(length, runs) <= MaxPackedLength
 	runsFit := runs == 1 || steps(p.Stride[1-inner], length)
-	planesFit := p.PlaneStride == 0 || steps(p.PlaneStride, minPlaneBytes/m.ElemSize)
+	planesFit := p.PlaneStride == 0 || steps(p.PlaneStride, MinPlaneBytes/elemSize)
 	if !hasRoom || !runsFit || !planesFit || p.Address%PackedBytes != 0 {
 		return kind
 	}
-	if length*m.ElemSize%PackedBytes != 0 {
+	if length*elemSize%PackedBytes != 0 {
 		return kind | Packed
 	}
 	return kind | Packed | Whole
@@ -145,7 +144,7 @@ func (all MatrixKinds) Of(i int) MatrixKind {
 
 // KindsIn returns what holds for the matrices in one launch. T may be nil.
 func (t *Tiles) KindsIn(frame []byte) MatrixKinds {
-	return t.kinds(func(m *Matrix) MatrixKind { return m.KindIn(frame) })
+	return t.kinds(func(m *Matrix) MatrixKind { return m.In(frame).Kind(m.ElemSize) })
 }
 
 // UsualKinds returns what holds for the matrices in most launches. T may be nil.

@@ -44,11 +44,19 @@ func AllocAsync(s *Stream, elem reflect.Type, n int) (*Buffer, error) {
 // AllocUncleared is [AllocAsync] for Weft's own library, which needs no zeros in memory that it writes first.
 // Nothing is checked, and the caller must free the buffer: it is not watched for leaks.
 // With an error, the buffer has its length but must not be used otherwise.
-func AllocUncleared(s *Stream, elem reflect.Type, n int) (*Buffer, error) {
-	leaveAsIs := func(device.Queue, *allocation) error { return nil }
-	memory, err := s.device.allocate(s, int64(n)*int64(elem.Size()), leaveAsIs)
-	return &Buffer{memory: memory, length: n, elemSize: int64(elem.Size())}, err
+//
+// If the stream is being captured, the memory is the graph's, and the caller must not free it.
+func AllocUncleared(s *Stream, elem reflect.Type, n int) (b *Buffer, isGraphs bool, err error) {
+	b = &Buffer{length: n, elemSize: int64(elem.Size())}
+	if s.capture != nil {
+		b.memory, err = s.capture.allocate(s.device, int64(n)*b.elemSize)
+	} else {
+		b.memory, err = s.device.allocate(s, int64(n)*b.elemSize, leaveAsIs)
+	}
+	return b, s.capture != nil, err
 }
+
+func leaveAsIs(device.Queue, *allocation) error { return nil }
 
 // Upload returns a buffer with a copy of data, which is the bytes of n elements.
 func Upload(d *Device, elem reflect.Type, n int, data []byte) (*Buffer, error) {

@@ -73,6 +73,17 @@ func (c *capture) record(uses []*allocation) {
 	}
 }
 
+// allocate returns memory that is not cleared, and lasts as long as the graph.
+func (c *capture) allocate(d *Device, bytes int64) (*allocation, error) {
+	memory, err := d.allocate(nil, bytes, leaveAsIs)
+	if err != nil {
+		return nil, err
+	}
+	memory.ofGraph = true
+	c.record([]*allocation{memory})
+	return memory, nil
+}
+
 // checkNotCaptured comes before a call that waits. It refuses memory of a graph that the caller is recording.
 func checkNotCaptured(uses ...*allocation) error {
 	for c := currentCapture(); c != nil; c = c.outer {

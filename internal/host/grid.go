@@ -210,6 +210,8 @@ func checkClusters(l *device.Launch) error {
 		return nil
 	case l.Options.Loop.IsSet():
 		return errors.New("a loop has no blocks, so it cannot have the option Cluster")
+	case abi.IsOfTiles(abi.TypeOf(l.Func.Type())):
+		return errors.New("a function of tiles cannot have the option Cluster")
 	case l.Cooperative:
 		return errors.New("the kernel has the option Cluster, so its grid cannot be Cooperative")
 	case l.Grid[0]%size != 0:

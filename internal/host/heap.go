@@ -88,12 +88,10 @@ func (l *launchState) findGraphHeap(d *Device, s *Stream) (err error) {
 
 	l.graphHeap, err = l.takeHeap(d, func(bytes int64) (device.Ptr, error) {
 		if c.heap == nil || c.heap.size < bytes {
-			memory, err := d.allocate(nil, bytes, func(device.Queue, *allocation) error { return nil })
+			memory, err := c.allocate(d, bytes)
 			if err != nil {
 				return 0, err
 			}
-			memory.ofGraph = true
-			c.record([]*allocation{memory})
 			c.heap = memory
 		}
 		return c.heap.address, nil

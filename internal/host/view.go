@@ -39,6 +39,11 @@ func NewView[B any](buffer B, length int, shape ...int) View[B] {
 	return v
 }
 
+// ViewOf returns a view of three axes, for Weft's own library. The layout must lie within the buffer.
+func ViewOf[B any](buffer B, layout strided.Layout) View[B] {
+	return View[B]{buffer: buffer, layout: layout, rank: strided.MaxRank}
+}
+
 // padShape gives a shape three axes, by putting some of length 1 in front: [4 5] becomes [1 4 5].
 // Like package strided, it panics on a mistake.
 func padShape(shape []int) [strided.MaxRank]int {

@@ -187,9 +187,9 @@ var (
 	HoldUntilCopied = action(ir.Cooperate, "sm_80", "cp.async.mbarrier.arrive.shared.b64 [$0];", aWord)
 )
 
-// AwaitPhase waits until the phase of an mbarrier that has some parity is over. It takes the address and the parity.
+// AwaitParity waits until the phase of an mbarrier that has some parity is over. It takes the address and the parity.
 // With a deadline it traps after ten seconds, which keeps a fault of the compiler from hanging a test.
-func AwaitPhase(arch string, deadline bool) *ir.Intrinsic {
+func AwaitParity(arch string, deadline bool) *ir.Intrinsic {
 	test := "mbarrier.test_wait.parity.shared.b64 over, [$0], $1;"
 	if Satisfies(arch, "sm_90") { // which can sleep
 		test = strings.Replace(test, "test_wait", "try_wait", 1)

@@ -3,6 +3,7 @@ package nvvm
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -26,6 +27,9 @@ func (b *body) intrinsic(v *ir.Value, row *ir.Intrinsic, args ...*ir.Value) {
 		return
 	}
 	operands := row.OperandsFor(args)
+	if row.PTX != "" {
+		row, operands = withWordsForBools(row, operands)
+	}
 	types := make([]string, len(args))
 	texts := make([]string, len(args))
 	for i, arg := range args {
@@ -33,6 +37,9 @@ func (b *body) intrinsic(v *ir.Value, row *ir.Intrinsic, args ...*ir.Value) {
 		text := b.operand(arg)
 		if operands[i].Space != ir.AnySpace {
 			text = b.temp("addrspacecast %s to %s", b.typed(arg), types[i])
+		}
+		if operands[i].Type != arg.Type {
+			text = b.temp("zext %s to %s", b.typed(arg), types[i])
 		}
 		texts[i] = types[i] + " " + text
 	}
@@ -44,6 +51,22 @@ func (b *body) intrinsic(v *ir.Value, row *ir.Intrinsic, args ...*ir.Value) {
 	}
 	b.declarations[row.Name] = fmt.Sprintf("declare %s @%s(%s) %s", result, row.Name, list(types), attributes)
 	b.define(v, "call %s @%s(%s)", result, row.Name, list(texts))
+}
+
+// withWordsForBools returns the same PTX, but with an I32 for each Bool operand. libNVVM cannot pass it a predicate.
+func withWordsForBools(row *ir.Intrinsic, operands []ir.Operand) (*ir.Intrinsic, []ir.Operand) {
+	changed, operands := *row, slices.Clone(operands)
+	for i, operand := range operands {
+		if operand.Type != ir.Bool {
+			continue
+		}
+		number := len(row.Results) + i
+		uses := regexp.MustCompile(fmt.Sprintf(`\$%d\b`, number))
+		changed.PTX = fmt.Sprintf("{ .reg .pred holds%[1]d; setp.ne.u32 holds%[1]d, $%[1]d, 0; %s }",
+			number, uses.ReplaceAllLiteralString(changed.PTX, fmt.Sprint("holds", number)))
+		operands[i].Type = ir.I32
+	}
+	return &changed, operands
 }
 
 var localName = regexp.MustCompile(`%\w+`)

@@ -192,7 +192,7 @@ func (e *emitter) placeIn(t turn, load *ir.Value) *sharedTile {
 }
 
 func (e *emitter) await(barrier, parity *ir.Value) {
-	e.Intrinsic(intrinsic.AwaitPhase(e.Arch, e.Deadline), barrier, parity)
+	e.Intrinsic(intrinsic.AwaitParity(e.Arch, e.Deadline), barrier, parity)
 }
 
 // receive waits for the result of a load that the fetchers make.
