@@ -7,14 +7,16 @@
 //	algo      package algo                               algo/    peers/algo.cu
 //	each      weft.Each, and what it costs               each/    the kernels of sets/, and plain Go
 //	libraries the heap, and the standard library         libraries/  peers/libraries.cu, and plain Go
+//	tensor    algo.MatMul, and functions of tiles        tensor/  peers/tensor.py
 //
 // The part code needs nvcc and nvdisasm, and no GPU. The part each needs only a GPU; its second half is also the
-// part each-costs, which measures what it can without one. The others need a GPU, nvcc, and python3 with numba-cuda.
+// part each-costs, which measures what it can without one. The part tensor needs a GPU, and python3 with PyTorch.
+// The others need a GPU, nvcc, and python3 with numba-cuda.
 //
 // The kernels of sets/ run in this process, and package pair says how they are described. Each other side is a
 // program of its own, which prints a line for each measurement.
 //
-//	main.go      the flags, the sets, and the parts algo and libraries
+//	main.go      the flags, the sets, and the parts algo, libraries and tensor
 //	kernels.go   the part kernels
 //	timing.go    comparing and timing the sides of one pair
 //	twins.go     compiling and launching the kernels in CUDA C++
@@ -34,6 +36,7 @@ import (
 	"log"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"regexp"
 	"strings"
 
@@ -47,7 +50,7 @@ import (
 var allSets = []pair.Set{classic.Set, everyday.Set, fields.Set, textbook.Set}
 
 var (
-	parts      = flag.String("parts", "kernels,host,algo", "of kernels,code,host,algo,each,each-costs,libraries")
+	parts      = flag.String("parts", "kernels,host,algo", "of kernels,code,host,algo,each,each-costs,libraries,tensor")
 	only       = flag.String("only", "", "take only the kernels whose names, or whose sets' names, match this `regexp`")
 	withNumba  = flag.Bool("numba", true, "run the numba-cuda side")
 	chart      = flag.String("chart", "", "write the classic set's ratios to this SVG `file`")
@@ -81,7 +84,7 @@ func run() error {
 	b := &bench{dir: strings.TrimSpace(dir), scratch: scratch, sets: sets}
 	measures := map[string]func() error{
 		"kernels": b.kernels, "code": b.code, "host": b.host, "algo": b.algo, "each": b.each, "each-costs": b.eachCosts,
-		"libraries": b.libraries,
+		"libraries": b.libraries, "tensor": b.tensor,
 	}
 	var errs []error
 	for part := range strings.SplitSeq(*parts, ",") {
@@ -136,11 +139,23 @@ func (b *bench) libraries() error {
 		return err
 	}
 	peersErr := printSides([]contender{{"CUDA C++", []string{native}}, {"Weft", []string{weft, "peers"}}})
+	return errors.Join(peersErr, show(exec.Command(weft, "host")))
+}
 
-	run := exec.Command(weft, "host")
-	run.Env = append(run.Environ(), "WEFT_DEVICE=cuda")
+// tensor times tensor cores beside cuBLAS and cuDNN. The disk cache starts empty, as the first call is timed too.
+func (b *bench) tensor() error {
+	weft, err := b.own("tensor")
+	if err != nil {
+		return err
+	}
+	return show(exec.Command(weft, b.peerFile("tensor.py")), "WEFT_CACHE="+filepath.Join(b.scratch, "cache"))
+}
+
+// show runs a program that prints its own tables, with some more environment variables.
+func show(run *exec.Cmd, variables ...string) error {
+	run.Env = append(append(run.Environ(), "WEFT_DEVICE=cuda"), variables...)
 	run.Stdout, run.Stderr = os.Stdout, os.Stderr
-	return errors.Join(peersErr, run.Run())
+	return run.Run()
 }
 
 // printSides runs the contenders, and prints the table of their ratios.

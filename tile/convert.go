@@ -33,17 +33,17 @@ func convert[R, T Element](x T) R {
 	case uint64:
 		return fromNumber[R](x)
 	case float32:
-		return fromNumber[R](x)
+		return fromFloat32[R](x)
 	case float64:
 		return fromNumber[R](x)
 	case gpu.Float16:
-		return fromNumber[R](x.Float32())
+		return fromFloat32[R](x.Float32())
 	case gpu.BFloat16:
-		return fromNumber[R](x.Float32())
+		return fromFloat32[R](x.Float32())
 	case gpu.Float8E4M3:
-		return fromNumber[R](x.Float32())
+		return fromFloat32[R](x.Float32())
 	}
-	return fromNumber[R](any(x).(gpu.Float8E5M2).Float32())
+	return fromFloat32[R](any(x).(gpu.Float8E5M2).Float32())
 }
 
 func fromNumber[R Element, N Number](x N) (result R) {
@@ -72,14 +72,34 @@ func fromNumber[R Element, N Number](x N) (result R) {
 		*p = float32(x)
 	case *float64:
 		*p = float64(x)
+	default:
+		return smallFloat[R](float32(x))
+	}
+	return result
+}
+
+// fromFloat32 is fromNumber without a conversion to float32, which on a GPU is an instruction: it must round a product.
+func fromFloat32[R Element](x float32) (result R) {
+	switch p := any(&result).(type) {
+	case *gpu.Float16, *gpu.BFloat16, *gpu.Float8E4M3, *gpu.Float8E5M2:
+		return smallFloat[R](x)
+	case *float32:
+		*p = x
+		return result
+	}
+	return fromNumber[R](x)
+}
+
+func smallFloat[R Element](x float32) (result R) {
+	switch p := any(&result).(type) {
 	case *gpu.Float16:
-		*p = gpu.NewFloat16(float32(x))
+		*p = gpu.NewFloat16(x)
 	case *gpu.BFloat16:
-		*p = gpu.NewBFloat16(float32(x))
+		*p = gpu.NewBFloat16(x)
 	case *gpu.Float8E4M3:
-		*p = gpu.NewFloat8E4M3(float32(x))
+		*p = gpu.NewFloat8E4M3(x)
 	case *gpu.Float8E5M2:
-		*p = gpu.NewFloat8E5M2(float32(x))
+		*p = gpu.NewFloat8E5M2(x)
 	}
 	return result
 }

@@ -51,7 +51,7 @@ type rule struct {
 var layers = []rule{
 	{
 		packages: programLayer,
-		only: slices.Concat(testingLayer, publicLayer, gpuLayer, toolLayer, hostLayer, storeLayer, compilerLayer,
+		only: slices.Concat(testingLayer, exampleLayer, publicLayer, gpuLayer, toolLayer, hostLayer, storeLayer, compilerLayer,
 			deviceLayer, nvidiaLayer, abiLayer),
 		why: "the command, the benchmarks and the tests stand on top, and nothing imports them",
 	},

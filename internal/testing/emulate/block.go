@@ -15,8 +15,9 @@ type block struct {
 	warps    []warp
 	order    []*warp // in which they take turns
 	reversed bool
-	live     int // threads that have not ended
-	clock    int // orders writes to shared memory and fences
+	polling  bool // after its last turn, only threads that poll could go on
+	live     int  // threads that have not ended
+	clock    int  // orders writes to shared memory and fences
 
 	shared    []byte
 	chunks    []chunk
@@ -98,7 +99,8 @@ func (b *block) takeTurn() bool {
 	for _, w := range b.order {
 		ready, paused = ready|w.ready, paused|w.paused
 	}
-	if ready == 0 && !b.landAwaited() && paused == 0 {
+	b.polling = ready == 0 && !b.landAwaited()
+	if b.polling && paused == 0 {
 		failf("deadlock in block %d:%s", b.number, b.describeWaits())
 	}
 	return false

@@ -6,8 +6,8 @@
 // Memory that nothing has written holds bytes of 0xFF, which is a NaN in every format. What a GPU leaves undefined is
 // an error of the launch, which names the instruction, the thread and the Go line.
 //
-// It has no caches, so a write is seen at once, fence or not. Blocks run one after another unless the launch is
-// cooperative. Products are summed in float64, and a warpgroup's are done when they are issued.
+// It has no caches, so a write is seen at once, fence or not. Blocks run one after another unless one polls, and
+// then two at a time. Products are summed in float64, and a warpgroup's are done when they are issued.
 //
 // The device:
 //

@@ -50,27 +50,32 @@ func (l *launch) run(asked *device.Launch, maxShared int) (err error) {
 		if err := device.CheckResident(asked, multiprocessors); err != nil {
 			return err
 		}
-		l.runTogether()
-		return nil
 	}
-	b := newBlock(l)
-	for number := range volume(l.grid) {
-		b.start(number)
-		for !b.takeTurn() {
-		}
-	}
+	l.runBlocks()
 	return nil
 }
 
-// runTogether lets the blocks take turns, so that they can wait for each other.
-func (l *launch) runTogether() {
-	blocks := make([]*block, volume(l.grid))
-	for number := range blocks {
-		blocks[number] = newBlock(l)
-		blocks[number].start(number)
-	}
-	for len(blocks) > 0 {
-		blocks = slices.DeleteFunc(blocks, (*block).takeTurn)
+// runBlocks runs the blocks in order. The next starts early, if there is room, only while those that run are polling
+// and so may be waiting for it.
+func (l *launch) runBlocks() {
+	var running, idle []*block
+	for next, all := 0, volume(l.grid); next < all || len(running) > 0; {
+		isStuck := !slices.ContainsFunc(running, func(b *block) bool { return !b.polling })
+		if isStuck && next < all && len(running) < multiprocessors {
+			if len(idle) == 0 {
+				idle = append(idle, newBlock(l))
+			}
+			idle[0].start(next)
+			running, idle = append(running, idle[0]), idle[1:]
+			next++
+		}
+		running = slices.DeleteFunc(running, func(b *block) bool {
+			hasEnded := b.takeTurn()
+			if hasEnded {
+				idle = append(idle, b)
+			}
+			return hasEnded
+		})
 	}
 }
 

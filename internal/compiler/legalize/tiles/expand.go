@@ -67,8 +67,9 @@ func expand(m *ir.Module, target Target, scratchBytes int) (*emitter, *ir.Refusa
 	e.startComputing(body)
 
 	e.Builder = ir.At(setUp, f.StartLoc())
+	healthy := e.isHealthy() // first, so that its load is under way meanwhile
 	e.prepareRings(thread)
-	e.returnAfterPanic()
+	e.returnUnless(healthy)
 	if fetching == nil {
 		e.Jump(computing)
 	} else {
@@ -188,10 +189,10 @@ func (e *emitter) prepareRings(thread *ir.Value) {
 	e.Intrinsic(intrinsic.Barrier)
 }
 
-// returnAfterPanic does what legalize.SkipAfterPanic does for other kernels. All threads get the same answer.
-func (e *emitter) returnAfterPanic() {
-	failed := e.do(intrinsic.LoadFailed, e.Offset(e.Context(), int64(unsafe.Offsetof(record.Context{}.Failed))))
-	e.returnUnless(e.Binary(ir.OpULe, e.LaunchTag(), failed))
+// isHealthy builds the test of legalize.SkipAfterPanic, that no earlier kernel has panicked. All threads get one answer.
+func (e *emitter) isHealthy() *ir.Value {
+	field := e.Offset(e.Context(), int64(unsafe.Offsetof(record.Context{}.Failed)))
+	return e.Binary(ir.OpULe, e.LaunchTag(), e.do(intrinsic.LoadGlobal(pieceOf(ir.I64, 1), true), e.Bool(true), field))
 }
 
 func (e *emitter) returnUnless(cond *ir.Value) {

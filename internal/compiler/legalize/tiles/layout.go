@@ -180,7 +180,7 @@ func (d *dealer) fill(first, n int) []step {
 	return append(steps, make([]step, n-len(steps))...)
 }
 
-// fillEvenly is fill, but each step is along the axis that has more of them left. A thread or a warp is then left with
+// fillEvenly returns n steps, each the longest along the axis that has more of them left. A thread or a warp is then left with
 // a square, which needs the fewest factors for its sums. Held is the steps that it has already.
 func (d *dealer) fillEvenly(n int, held []step) (steps []step) {
 	extent := func(axis int) int {
@@ -192,7 +192,14 @@ func (d *dealer) fillEvenly(n int, held []step) (steps []step) {
 		if extent(across) > extent(down) {
 			axis = across
 		}
-		steps = append(steps, d.fill(axis, 1)...)
+		if len(d.left[axis]) == 0 {
+			axis = 1 - axis
+		}
+		var longest step
+		if last := len(d.left[axis]) - 1; last >= 0 {
+			longest, d.left[axis] = d.left[axis][last], d.left[axis][:last]
+		}
+		steps = append(steps, longest)
 	}
 	return steps
 }

@@ -67,6 +67,7 @@ type plan struct {
 func newPlan(m *ir.Module, target Target) *plan {
 	p := &plan{Target: target, module: m, entry: m.Entry}
 	p.outlineWalks()
+	p.keepLoopsRolled()
 	p.findOnce()
 	p.joinExits()
 	p.order.survey(p.entry)
@@ -119,6 +120,16 @@ func (p *plan) outlineWalks() {
 		p.entry.Commit()
 	}
 	p.entry.Prune()
+}
+
+// keepLoopsRolled keeps NVIDIA's compiler from copying the body of a loop with a product, unless the program asks for
+// that. Such a body is long already, though it has few instructions.
+func (p *plan) keepLoopsRolled() {
+	for _, l := range analysis.Loops(p.entry, p.entry.Dominators()) {
+		if l.Header.Unroll == 0 && l.Contains(func(v *ir.Value) bool { return v.IsTile(ir.TileMulAdd) }) {
+			l.Header.Unroll = 1
+		}
+	}
 }
 
 // findOnce picks the scalar instructions that must not be run by each thread: those with an effect outside it, and
