@@ -4,6 +4,7 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/weft-gpu/weft/internal/abi"
 	"github.com/weft-gpu/weft/internal/abi/settings"
 	"github.com/weft-gpu/weft/internal/host"
 )
@@ -54,6 +55,9 @@ func (k *Kernel) SetTracing(on bool) { k.impl().SetTracing(on) }
 // define gathers all that package host needs to compile and launch fn.
 func define(fn any, opts []Option) host.Definition {
 	opts = slices.Clone(opts) // they are applied at first use, and the caller may have changed its slice by then
+	if t := reflect.TypeOf(fn); t != nil && t.Kind() == reflect.Func && abi.IsOfTiles(abi.TypeOf(t)) {
+		opts = append(opts, settings.OfTiles)
+	}
 	return host.Definition{
 		Func:     fn,
 		Options:  func() (*settings.Settings, error) { return settings.Resolve(opts) },

@@ -23,7 +23,8 @@ func Arch(name string) Option { return settings.Arch.With(name) }
 func MaxThreads(n int) Option { return settings.MaxThreads.With(n) }
 
 // MinBlocks asks for so few registers that n blocks of [MaxThreads] fit on a multiprocessor at a time.
-// Together the two are CUDA's launch bounds.
+// Together the two are CUDA's launch bounds. A function of tiles needs no MaxThreads, and its blocks then share
+// the shared memory too.
 func MinBlocks(n int) Option { return settings.MinBlocks.With(n) }
 
 // MaxRegisters limits the registers of a thread, so that more threads run at a time.

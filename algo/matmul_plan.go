@@ -25,7 +25,7 @@ func Sizes(i int) (int, int, int) { return Tilings[i].sizes() }
 func rateOf[T any](bool) float64 { return 0 }
 
 func choosePlan(s productSize, _ weft.Properties) productPlan {
-	z := Tilings[ForceTiling]
+	z := Tilings[max(ForceTiling, 0)]
 	_, _, d := z.sizes()
 	steps := blocksFor(s.k, d/s.factorBytes)
 	each := max(blocksFor(steps, ForceParts), 1)

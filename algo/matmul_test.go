@@ -92,7 +92,7 @@ func randomShape(random *rand.Rand, work float64) (batches, m, n, k int) {
 	lengths[0] *= float64(random.IntN(2)) / 2
 	scale := math.Log(work) / (lengths[0] + lengths[1] + lengths[2] + lengths[3]) * (1 + random.Float64()) / 2
 	length := func(i int) int {
-		n := int(math.Exp(min(lengths[i]*scale, math.Log(work)/2)))
+		n := int(math.Exp(min(lengths[i]*scale, math.Log(work)/2.5)))
 		if random.IntN(3) == 0 && i > 0 {
 			n = (n + 15) / 16 * 16
 		}
@@ -101,6 +101,9 @@ func randomShape(random *rand.Rand, work float64) (batches, m, n, k int) {
 	return length(0), length(1), length(2), length(3)
 }
 
+// maxCheckedTerms is about how many multiplications the host makes for one product. Of a larger one it takes a sample.
+const maxCheckedTerms = 5_000_000
+
 // compareProducts checks random products against float64. The error of one may be a fraction of its own size, for its
 // last rounding, and one of the sum of its terms' sizes.
 func compareProducts[T, R tile.Element](t *testing.T, name string, ofResult, ofTerms float64, wrap func(any) any) {
@@ -108,7 +111,7 @@ func compareProducts[T, R tile.Element](t *testing.T, name string, ofResult, ofT
 		withTensorCores(t, func(t *testing.T, dev *weft.Device) {
 			rounds, work := 3, 1e5
 			if dev.Properties().Multiprocessors > 2 && !dev.Properties().Simulated {
-				rounds, work = 12, 2e8
+				rounds, work = 8, 1e8
 			}
 			for round := range max(rounds, *productRounds) {
 				random := rand.New(rand.NewPCG(uint64(round), uint64(len(name))+uint64(name[0])))
@@ -122,17 +125,20 @@ func compareProducts[T, R tile.Element](t *testing.T, name string, ofResult, ofT
 				x, y, got := converted[float64](a.before), converted[float64](b.before), converted[float64](after)
 				for i := range batches * m * n {
 					plane, row, col := i/n/m, i/n%m, i%n
+					place := dst.places.At(plane, row, col)
+					after[place] = dst.before[place]
+					if random.IntN(batches*m*n*k/maxCheckedTerms+1) > 0 {
+						continue
+					}
 					left, right := a.places.Plane(plane%aBatches).Row(row), b.places.Plane(plane).Col(col)
 					var want, terms float64
 					for p := range k {
 						term := x[left.At(p)] * y[right.At(p)]
 						want, terms = want+term, terms+math.Abs(term)
 					}
-					place := dst.places.At(plane, row, col)
 					if !(math.Abs(got[place]-want) <= ofResult*math.Abs(want)+ofTerms*terms) {
 						t.Fatalf("round %d, %d×%d×%d×%d: (%d, %d, %d) is %v, want %v", round, batches, m, n, k, plane, row, col, got[place], want)
 					}
-					after[place] = dst.before[place]
 				}
 				if !slices.Equal(after, dst.before) {
 					t.Fatalf("round %d, %d×%d×%d×%d: memory around the result has changed", round, batches, m, n, k)

@@ -49,10 +49,10 @@ func CheckKernel(fn Type) error {
 	return nil
 }
 
-// IsOfTiles reports whether a func type that [CheckKernel] accepts is that of a function of tiles.
-func IsOfTiles(kernel Type) bool {
-	params, _ := kernel.Signature()
-	return IsTileBlock(params[0])
+// IsOfTiles reports whether a func type starts as that of a function of tiles does.
+func IsOfTiles(fn Type) bool {
+	params, _ := fn.Signature()
+	return len(params) > 0 && IsTileBlock(params[0])
 }
 
 // The frame of a loop starts with its numbers of columns, rows and planes. Those that it has no index for are 1.

@@ -24,9 +24,14 @@ type Settings struct {
 	givenAssert *uint8
 	givenWarn   *uint8
 
+	ofTiles bool // see [OfTiles]
+
 	// mistakes collects what is wrong with the options, so that [Resolve] can report all of it at once.
 	mistakes []error
 }
+
+// OfTiles is the option that Weft adds for a function of tiles. The compiler chooses the threads of that.
+func OfTiles(s *Settings) { s.ofTiles = true }
 
 // Resolve applies options to the defaults, in order, and skips those that are nil.
 // It returns settings even if it also returns an error.
@@ -42,7 +47,7 @@ func Resolve[O ~func(*Settings)](options []O) (*Settings, error) {
 	}
 
 	// What follows concerns several options, which may have come in any order.
-	if s.MinBlocks > 0 && s.MaxThreads == 0 {
+	if s.MinBlocks > 0 && s.MaxThreads == 0 && !s.ofTiles {
 		s.reject("MinBlocks needs MaxThreads")
 	}
 	s.resolveDiagnostics()
