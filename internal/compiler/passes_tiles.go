@@ -21,6 +21,7 @@ func tilePasses() []pass {
 		allow("multiply-by-groups", func(m *tiles.Means) *bool { return &m.GroupProducts }),
 		allow("fetch-ahead", func(m *tiles.Means) *bool { return &m.Fetchers }),
 		allow("use-copy-engine", func(m *tiles.Means) *bool { return &m.CopyEngine }),
+		allow("relay-groups", func(m *tiles.Means) *bool { return &m.Relay }),
 		allow("hoist-tile-checks", func(m *tiles.Means) *bool { return &m.HoistedChecks }),
 		{
 			name: "specialise-tiles", stage: tiling, kind: faster, when: optimising,

@@ -171,6 +171,21 @@ func PartialBarrier(threads int) *ir.Intrinsic {
 	return action(ir.Cooperate, "", fmt.Sprintf("bar.sync 1, %d;", threads))
 }
 
+// Two warpgroups hand over to each other at a barrier, given its number. Only the one that takes over waits.
+var (
+	HandOver      = action(ir.Cooperate, "", "bar.arrive $0, 256;", aWord)
+	AwaitHandOver = action(ir.Cooperate, "", "bar.sync $0, 256;", aWord)
+)
+
+// CopyInPlace gives its operand. libNVVM cannot move it, nor what is computed from it, out of a loop.
+var CopyInPlace = &ir.Intrinsic{
+	Name:     "copy-in-place",
+	Operands: ir.OperandsOf(ir.I32),
+	Results:  []ir.Type{ir.I32},
+	Effect:   ir.Reads,
+	PTX:      "mov.b32 $0, $1;",
+}
+
 // WarpBarrier makes all lanes of a warp wait for each other.
 var WarpBarrier = action(ir.Cooperate, "", "bar.warp.sync 0xFFFFFFFF;")
 

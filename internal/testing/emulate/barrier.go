@@ -3,6 +3,7 @@ package emulate
 // barrier is one of a block's sixteen. It counts whole warps.
 type barrier struct {
 	warps   []*warp // those that wait
+	passed  int     // how many have arrived and gone on
 	threads int     // how many it waits for; 0 for all that have not ended
 }
 
@@ -20,8 +21,9 @@ func (in *instruction) barrier() step {
 	}
 	var number register
 	vote, threads := in.constant(0), in.constant(0)
+	kind := in.need("sync", "red", "arrive")
 	switch {
-	case in.need("sync", "red") == "red":
+	case kind == "red":
 		r := in.scalars(3)
 		number, vote, m.voted = r[1], r[2], in.reduceVotes(r[0])
 	case len(in.operands) == 2:
@@ -30,7 +32,7 @@ func (in *instruction) barrier() step {
 	default:
 		number = in.scalars(1)[0]
 	}
-	m.once = func(t *thread) { t.arriveAtBarrier(t.r[number], int(t.r[threads])) }
+	m.once = func(t *thread) { t.arriveAtBarrier(t.r[number], int(t.r[threads]), kind != "arrive") }
 	return func(t *thread) {
 		t.offer = t.r[vote]
 		t.meet(m, allLanes)
@@ -48,8 +50,8 @@ func (in *instruction) reduceVotes(to register) func(t *thread, votes, voters in
 	return func(t *thread, votes, _ int) { t.r[to] = uint64(votes) }
 }
 
-// arriveAtBarrier makes the thread's warp wait.
-func (t *thread) arriveAtBarrier(number uint64, threads int) {
+// arriveAtBarrier counts the thread's warp, and may make it wait.
+func (t *thread) arriveAtBarrier(number uint64, threads int, waits bool) {
 	if number >= uint64(len(t.block.barriers)) || threads%warpSize != 0 {
 		t.failf("there is no barrier %d for %d threads", number, threads)
 	}
@@ -57,8 +59,13 @@ func (t *thread) arriveAtBarrier(number uint64, threads int) {
 	if len(bar.warps) > 0 && bar.threads != threads {
 		t.failf("it counts %d threads, and the warps that wait there count %d", threads, bar.threads)
 	}
-	t.warp.ready = 0
-	bar.warps, bar.threads = append(bar.warps, t.warp), threads
+	bar.threads = threads
+	if waits {
+		t.warp.ready = 0
+		bar.warps = append(bar.warps, t.warp)
+	} else {
+		bar.passed++
+	}
 	t.block.tryBarrier(bar)
 }
 
@@ -70,7 +77,7 @@ func (b *block) tryBarrier(bar *barrier) {
 			wanted += int(bit(b.warps[i].live != 0))
 		}
 	}
-	if len(bar.warps) < wanted {
+	if len(bar.warps)+bar.passed < wanted {
 		return
 	}
 
@@ -85,7 +92,7 @@ func (b *block) tryBarrier(bar *barrier) {
 		}
 		t.warp.ready |= t.bit()
 	}
-	bar.warps = bar.warps[:0]
+	bar.warps, bar.passed = bar.warps[:0], 0
 }
 
 func (bar *barrier) waiters(yield func(*thread) bool) {

@@ -16,6 +16,7 @@
 //	product.go         which instructions multiply, and how many warps there are
 //	layout.go          which thread holds which element
 //	assign.go          a layout for each tile
+//	relay.go           the work at which two warpgroups take turns
 //	room.go            the parts of shared memory
 //
 // Then it builds the code:

@@ -15,11 +15,13 @@ type emitter struct {
 	room   room
 	trades bool // the fetchers hand registers to the others
 
-	sharedStart *ir.Value    // the address of all shared memory
-	grid        [3]*ir.Value // the program's
-	maps        []*ir.Value  // the parameters for abi.TileLaunch.Maps
-	scratchUsed int          // bytes
-	bodies      map[*ir.Func]bool
+	sharedStart              *ir.Value    // the address of all shared memory
+	grid                     [3]*ir.Value // the program's
+	maps                     []*ir.Value  // the parameters for abi.TileLaunch.Maps
+	scratchUsed              int          // bytes
+	meetings, meetingsBefore int          // how many have been built: in all, and before the relay
+	relayMeets               bool
+	bodies                   map[*ir.Func]bool
 
 	// These belong to the threads at hand: those that compute, or the fetchers.
 	thread, warp *ir.Value    // their numbers among those, as I32
@@ -42,7 +44,10 @@ func (e *emitter) do(row *ir.Intrinsic, args ...*ir.Value) *ir.Value {
 }
 
 // meet makes the threads that compute wait for each other.
-func (e *emitter) meet() { e.Intrinsic(intrinsic.PartialBarrier(e.warps * warpSize)) }
+func (e *emitter) meet() {
+	e.Intrinsic(intrinsic.PartialBarrier(e.warps * warpSize))
+	e.meetings++
+}
 
 func (e *emitter) sharedAt(offset int) *ir.Value {
 	return e.Binary(ir.OpAdd, e.sharedStart, e.word(offset))
@@ -118,6 +123,7 @@ func (e *emitter) compute(body []*ir.Block) {
 			if v != start {
 				e.expand(v)
 				e.release(e.releases.after[v])
+				e.enterRelay(v)
 				return
 			}
 			e.release(e.releases.atStart[b])

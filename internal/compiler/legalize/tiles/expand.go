@@ -21,6 +21,7 @@ import (
 func Expand(m *ir.Module, target Target) []ir.Problem {
 	// The rings get what the scratch memory leaves, and only making the code shows how much of that it takes.
 	trial, _ := expand(m.Clone(), target, 0)
+	target.Relay = target.Relay && !trial.relayMeets
 	if _, refusal := expand(m, target, trial.scratchUsed); refusal != nil {
 		return []ir.Problem{{Refusal: *refusal, Pos: m.Entry.Origin.Pos}}
 	}
@@ -151,11 +152,13 @@ func (e *emitter) startComputing(body []*ir.Block) {
 		spare := (StartingRegisters - e.fetcherRegisters()) * groupWarps / e.warps
 		e.Intrinsic(intrinsic.SetRegisters(StartingRegisters+spare, true))
 	}
+	e.startRelay()
 	e.eachBlock(func(finished *ir.Block) *ir.Block {
 		ir.At(e.finished, e.StartLoc()).Jump(finished)
 		e.compute(body)
 		return body[0]
 	})
+	e.endRelay()
 	if len(e.boxed) > 0 { // shared memory ends with the block
 		e.Intrinsic(intrinsic.AwaitBoxesRead(0))
 	}

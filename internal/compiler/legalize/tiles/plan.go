@@ -30,6 +30,7 @@ type Means struct {
 	GroupProducts bool // tensor cores, by wgmma
 	Fetchers      bool // threads that load tiles ahead of those that compute
 	CopyEngine    bool // tensor maps, for loads by those and for stores
+	Relay         bool // warpgroups that take turns between products
 	HoistedChecks bool // checks of an applied function that are made once for the tile
 }
 
@@ -56,6 +57,7 @@ type plan struct {
 	rings    []*ring
 	ringOf   map[*ir.Value]*ring // by its loads
 	releases releases
+	relay    *relay              // or nil
 	users    map[*ir.Value]users // of each load
 	boxed    map[*ir.Value]*boxStore
 
@@ -81,6 +83,7 @@ func newPlan(m *ir.Module, target Target) *plan {
 	p.assignLayouts()
 	p.planBoxStores()
 	p.findReleases()
+	p.relay = p.findRelay()
 	return p
 }
 

@@ -52,12 +52,18 @@ func (e *emitter) multiplyByGroups(p *product, sums, a, b *held) {
 	}
 	second := e.secondFactorForGroups(p, b)
 	g.Across[1] = second.inner != down
+	e.leaveRelay(p)
+
+	describeB, describeA := e.describer(second, p.sums, down), describer(nil)
+	if !g.FirstInWords {
+		describeA = e.describer(a.shared, p.sums, across)
+	}
 
 	// factors returns the operands for the block of sums that starts at some position.
 	factors := func(block step, k int) []*ir.Value {
-		described := e.describe(second, p.sums, down, step{k, block[across]})
+		described := describeB(step{k, block[across]})
 		if !g.FirstInWords {
-			return []*ir.Value{e.describe(a.shared, p.sums, across, step{block[down], k}), described}
+			return []*ir.Value{describeA(step{block[down], k}), described}
 		}
 		words := e.factorWords(p, p.firstFactor(), aSlices[k/p.depth()], along(down, block[down]), 4)
 		return append(words, described)
@@ -115,8 +121,10 @@ func (e *emitter) secondFactorForGroups(p *product, b *held) *sharedTile {
 	return to
 }
 
-// describe returns the descriptor of a factor from some position on, for the thread's own warpgroup.
-func (e *emitter) describe(t *sharedTile, sums layout, depthAxis int, from step) *ir.Value {
+// describer gives the descriptor of a factor from some position on, for the thread's own warpgroup.
+type describer func(from step) *ir.Value
+
+func (e *emitter) describer(t *sharedTile, sums layout, depthAxis int) describer {
 	const (
 		unit           = 16 // of all its numbers, in bytes
 		addressMask    = 1<<18 - 1
@@ -130,8 +138,7 @@ func (e *emitter) describe(t *sharedTile, sums layout, depthAxis int, from step)
 	if len(sums.threads) > secondGroupBit {
 		second := sums.threads[secondGroupBit]
 		second[depthAxis] = 0
-		group := e.Binary(ir.OpLShr, e.warp, e.word(log2(groupWarps)))
-		start = e.Binary(ir.OpAdd, start, e.Binary(ir.OpMul, group, e.word(t.plainOffset(second))))
+		start = e.Binary(ir.OpAdd, start, e.Binary(ir.OpMul, e.group(), e.word(t.plainOffset(second))))
 	}
 	low := e.Binary(ir.OpLShr, e.Binary(ir.OpAnd, start, e.word(addressMask)), e.word(log2(unit)))
 
@@ -139,5 +146,10 @@ func (e *emitter) describe(t *sharedTile, sums layout, depthAxis int, from step)
 	if t.inner != depthAxis {
 		fixed |= uint64(t.panelBytes()/unit) << panelsAt
 	}
-	return e.Binary(ir.OpAdd, e.Resize(low, ir.I64, false), e.Int64(int64(fixed)+int64(t.plainOffset(from)/unit)))
+	// Out of a loop, each descriptor of a factor would take registers of its own, which it must then be moved from.
+	low = e.do(intrinsic.CopyInPlace, low)
+	return func(from step) *ir.Value {
+		moved := e.Binary(ir.OpAdd, low, e.word(int(uint32(fixed))+t.plainOffset(from)/unit))
+		return e.Binary(ir.OpOr, e.Resize(moved, ir.I64, false), e.Int64(int64(fixed>>32<<32)))
+	}
 }
