@@ -1,42 +1,56 @@
 package algo
 
 import (
-	"unsafe"
-
 	"github.com/weft-gpu/weft/gpu"
 	"github.com/weft-gpu/weft/tile"
 )
 
-// tiling gives a kernel the shape of its tiles, as constants. The columns are for sums of four bytes, and the depth is in
-// bytes. Generated code knows a kernel by this type's name, so other numbers need another name.
-type tiling interface {
-	sizes() (rows, cols, depthBytes int)
+// tiling gives a kernel the shape of its tiles, as constants. Generated code knows a kernel by the name of this type, so
+// other numbers need another name.
+type tiling interface{ sizes() sizes }
+
+// sizes is the shape of a block's tiles. The columns are for sums of four bytes, and the depth is in bytes.
+type sizes struct {
+	rows, cols, depth int
+
+	// moreCols is those of a second tile of sums, or 0. With it a block has a width that is no power of two, which
+	// may fill the GPU more evenly.
+	moreCols int
 }
 
 type (
 	tiles128x256x128 struct{}
+	tiles128x192x128 struct{}
+	tiles128x160x128 struct{}
 	tiles128x128x128 struct{}
 	tiles128x128x256 struct{}
+	tiles128x96x128  struct{}
 	tiles128x64x256  struct{}
 	tiles64x128x256  struct{}
 	tiles64x64x256   struct{}
 	tiles64x64x128   struct{}
-	tiles64x32x256   struct{}
+	tiles32x64x512   struct{}
+	tiles16x64x512   struct{}
+	tiles16x32x512   struct{}
 )
 
-func (tiles128x256x128) sizes() (int, int, int) { return 128, 256, 128 }
-func (tiles128x128x128) sizes() (int, int, int) { return 128, 128, 128 }
-func (tiles128x128x256) sizes() (int, int, int) { return 128, 128, 256 }
-func (tiles128x64x256) sizes() (int, int, int)  { return 128, 64, 256 }
-func (tiles64x128x256) sizes() (int, int, int)  { return 64, 128, 256 }
-func (tiles64x64x256) sizes() (int, int, int)   { return 64, 64, 256 }
-func (tiles64x64x128) sizes() (int, int, int)   { return 64, 64, 128 }
-func (tiles64x32x256) sizes() (int, int, int)   { return 64, 32, 256 }
+func (tiles128x256x128) sizes() sizes { return sizes{128, 256, 128, 0} }
+func (tiles128x192x128) sizes() sizes { return sizes{128, 128, 128, 64} }
+func (tiles128x160x128) sizes() sizes { return sizes{128, 128, 128, 32} }
+func (tiles128x128x128) sizes() sizes { return sizes{128, 128, 128, 0} }
+func (tiles128x128x256) sizes() sizes { return sizes{128, 128, 256, 0} }
+func (tiles128x96x128) sizes() sizes  { return sizes{128, 64, 256, 32} }
+func (tiles128x64x256) sizes() sizes  { return sizes{128, 64, 256, 0} }
+func (tiles64x128x256) sizes() sizes  { return sizes{64, 128, 256, 0} }
+func (tiles64x64x256) sizes() sizes   { return sizes{64, 64, 256, 0} }
+func (tiles64x64x128) sizes() sizes   { return sizes{64, 64, 128, 0} }
+func (tiles32x64x512) sizes() sizes   { return sizes{32, 64, 512, 0} }
+func (tiles16x64x512) sizes() sizes   { return sizes{16, 64, 512, 0} }
+func (tiles16x32x512) sizes() sizes   { return sizes{16, 32, 512, 0} }
 
-// tileShape returns the elements of a tile of sums along each axis, and the depth of a step.
-func tileShape[S, T any](z tiling) (rows, cols, depth int) {
-	rows, cols, depthBytes := z.sizes()
-	return rows, cols * 4 / int(unsafe.Sizeof(*new(S))), depthBytes / int(unsafe.Sizeof(*new(T)))
+// inElements returns the sizes for sums and factors of that many bytes.
+func (s sizes) inElements(sumBytes, factorBytes int) sizes {
+	return sizes{s.rows, s.cols * 4 / sumBytes, s.depth / factorBytes, s.moreCols * 4 / sumBytes}
 }
 
 // precision says how the factors are multiplied. Like a tiling, it has no value but its type.
@@ -55,16 +69,28 @@ func (rough) isRough() bool { return true }
 func productKernel[Z tiling, P precision, S tile.Sum, T tile.Factor, R tile.Element](
 	block tile.Block, finish func(int, int, S) R, z Z, p P, dst gpu.View3[R], a, b gpu.View3[T], parts, steps int,
 ) {
-	rows, cols, depth := tileShape[S, T](z)
+	s := z.sizes().inElements(sizeOf[S](), sizeOf[T]())
 	i, j, plane := block.Index3()
 	batch, part := int(uint32(plane)/uint32(parts)), int(uint32(plane)%uint32(parts))
 	x, y := a.Plane(batch), b.Plane(batch)
 
-	sums := tile.Zeros[S](rows, cols)
-	for k, end := part*steps, min((part+1)*steps, tile.Count(x.Cols(), depth)); k < end; k++ {
-		sums = addProduct(p, sums, tile.Load(x, rows, depth, i, k), tile.Load(y, depth, cols, k, j))
+	// The second tiles of all blocks lie to the right of the first ones.
+	_, across, _ := block.Grid()
+	moreCols := max(s.moreCols, 1)
+	moreJ := across*(s.cols/moreCols) + j
+
+	sums, more := tile.Zeros[S](s.rows, s.cols), tile.Zeros[S](s.rows, moreCols)
+	for k, end := part*steps, min((part+1)*steps, tile.Count(x.Cols(), s.depth)); k < end; k++ {
+		left := tile.Load(x, s.rows, s.depth, i, k)
+		sums = addProduct(p, sums, left, tile.Load(y, s.depth, s.cols, k, j))
+		if s.moreCols > 0 {
+			more = addProduct(p, more, left, tile.Load(y, s.depth, moreCols, k, moreJ))
+		}
 	}
 	storeFinished(dst.Plane(plane), i, j, sums, finish)
+	if s.moreCols > 0 {
+		storeFinished(dst.Plane(plane), i, moreJ, more, finish)
+	}
 }
 
 func addProduct[P precision, S tile.Sum, T tile.Factor](p P, sums tile.Tile[S], a, b tile.Tile[T]) tile.Tile[S] {

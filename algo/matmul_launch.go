@@ -125,7 +125,17 @@ func launchProduct[S tile.Sum, T tile.Factor, R tile.Element](
 		launchTiled(l, z)
 	case tiles64x64x128:
 		launchTiled(l, z, weft.MinBlocks(3))
-	case tiles64x32x256:
+	case tiles128x192x128:
+		launchTiled(l, z)
+	case tiles128x160x128:
+		launchTiled(l, z)
+	case tiles128x96x128:
+		launchTiled(l, z)
+	case tiles32x64x512:
+		launchTiled(l, z)
+	case tiles16x64x512:
+		launchTiled(l, z)
+	case tiles16x32x512:
 		launchTiled(l, z)
 	}
 }
@@ -141,7 +151,8 @@ type productLaunch[S, T, R any] struct {
 
 func launchTiled[Z tiling, S tile.Sum, T tile.Factor, R tile.Element](l productLaunch[S, T, R], z Z, opts ...weft.Option) {
 	const name = "algo.matmul"
-	rows, cols, _ := tileShape[S, T](z)
+	s := z.sizes().inElements(sizeOf[S](), sizeOf[T]())
+	rows, cols := s.rows, s.cols+s.moreCols
 	grid := weft.Blocks(blocksFor(l.dst.Shape[rowAxis], rows), blocksFor(l.dst.Shape[colAxis], cols), l.dst.Shape[planeAxis])
 	dst, a, b := l.dst.view(), l.a.view(), l.b.view()
 	if l.isRough {

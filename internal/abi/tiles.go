@@ -11,6 +11,9 @@ import (
 type Tiles struct {
 	// Matrices are those of its views that the host can work out from the frame. There are at most [MaxMatrices].
 	Matrices []Matrix `json:",omitempty"`
+
+	// Multiplies says that it has a product, and so may gain from [Launch.EvenBlocks].
+	Multiplies bool `json:",omitzero"`
 }
 
 // MaxTileLen is the most elements of a tile. A block holds them in its registers.
@@ -171,6 +174,8 @@ type TileLaunch struct {
 	// Persistent says that each of the GPU's blocks runs the program's in turn, so that only as many are launched as
 	// run at a time. Otherwise one is launched for each. Either way they lie along X.
 	Persistent bool `json:",omitzero"`
+	// Paired says that the blocks are clusters of two, so their number must be even.
+	Paired bool `json:",omitzero"`
 
 	Maps []TensorMap `json:",omitempty"`
 }

@@ -21,8 +21,9 @@ type Launch struct {
 	// Code that assumes it is right for any launch, but slower for a small one.
 	Crowded bool `json:",omitempty"`
 
-	// Matrices is for a function of tiles.
-	Matrices MatrixKinds `json:",omitzero"`
+	// These are for a function of tiles.
+	Matrices   MatrixKinds `json:",omitzero"`
+	EvenBlocks [2]bool     `json:",omitzero"` // the grid has an even number of blocks along X, and along Y
 }
 
 // SmallGridThreads is the most threads along an axis of a small grid. It leaves room to add the grid's size to
@@ -43,6 +44,8 @@ func (l Launch) Allows(actual Launch) bool {
 		axesFit = actual.GridAxes == l.GridAxes
 	}
 	return blockFits && axesFit && l.Matrices&^actual.Matrices == 0 &&
+		implies(l.EvenBlocks[0], actual.EvenBlocks[0]) &&
+		implies(l.EvenBlocks[1], actual.EvenBlocks[1]) &&
 		implies(l.SmallGrid, actual.SmallGrid) &&
 		implies(l.Aligned, actual.Aligned) &&
 		implies(l.Short, actual.Short) &&

@@ -22,6 +22,8 @@ func tilePasses() []pass {
 		allow("fetch-ahead", func(m *tiles.Means) *bool { return &m.Fetchers }),
 		allow("use-copy-engine", func(m *tiles.Means) *bool { return &m.CopyEngine }),
 		allow("relay-groups", func(m *tiles.Means) *bool { return &m.Relay }),
+		allow("lag-products", func(m *tiles.Means) *bool { return &m.Lag }),
+		allow("pair-blocks", func(m *tiles.Means) *bool { return &m.Pairs }),
 		allow("hoist-tile-checks", func(m *tiles.Means) *bool { return &m.HoistedChecks }),
 		{
 			name: "specialise-tiles", stage: tiling, kind: faster, when: optimising,

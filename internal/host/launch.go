@@ -227,7 +227,9 @@ func (l *launchState) pickCode(in *instance, d *Device, g *Grid, known *abi.Laun
 			return err
 		}
 	}
-	if !in.kernel.ofTiles { // whose code suits any grid
+	if in.kernel.ofTiles {
+		l.describeTileGrid(known, d)
+	} else {
 		l.describeGrid(known, g)
 	}
 
@@ -334,6 +336,15 @@ func (l *launchState) describeGrid(known *abi.Launch, g *Grid) {
 		if l.launch.Block[axis]*l.launch.Grid[axis] > abi.SmallGridThreads {
 			known.SmallGrid = false
 		}
+	}
+}
+
+// describeTileGrid is describeGrid for a function of tiles. Its blocks gain by sharing loads only if they are many enough
+// to strain the cache.
+func (l *launchState) describeTileGrid(known *abi.Launch, d *Device) {
+	tiles, grid := l.launch.Info.Tiles, &l.launch.Grid
+	if tiles != nil && tiles.Multiplies && 2*l.launch.Blocks() >= int64(d.properties.Multiprocessors) {
+		known.EvenBlocks = [2]bool{grid[0]%2 == 0, grid[1]%2 == 0}
 	}
 }
 

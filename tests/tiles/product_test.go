@@ -73,7 +73,7 @@ func testProduct[M, N, K length, S tile.Sum, T tile.Factor](
 	var m M
 	var n N
 	var k K
-	rows, cols, depth := 2*len(m)+1, max(len(n)-4, 1), 2*len(k)+3
+	rows, cols, depth := 3*len(m)+1, max(len(n)-4, 1), 2*len(k)+3
 	t.Run(fmt.Sprintf("%v_%dx%dx%d", reflect.TypeFor[T]().Name(), len(m), len(n), len(k)), func(t *testing.T) {
 		kernel := weft.JIT(fn)
 		everywhere(t, func(t *testing.T, dev *weft.Device) {

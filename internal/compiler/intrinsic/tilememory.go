@@ -177,6 +177,10 @@ var (
 	AwaitHandOver = action(ir.Cooperate, "", "bar.sync $0, 256;", aWord)
 )
 
+// PairBarrier makes all threads of a cluster wait for each other, and see the mbarriers that any has set up.
+var PairBarrier = action(ir.Cooperate, "sm_90",
+	"fence.mbarrier_init.release.cluster; barrier.cluster.arrive; barrier.cluster.wait;")
+
 // CopyInPlace gives its operand. libNVVM cannot move it, nor what is computed from it, out of a loop.
 var CopyInPlace = &ir.Intrinsic{
 	Name:     "copy-in-place",
@@ -196,6 +200,12 @@ var (
 	InitPhases = action(ir.Cooperate, "sm_80", "mbarrier.init.shared.b64 [$0], $1;", aWord, aWord)
 	// ArriveIf counts as one arrival, and publishes what the thread has written.
 	ArriveIf = action(ir.Cooperate, "sm_80", "@$0 mbarrier.arrive.shared.b64 _, [$1];", aBool, aWord)
+	// ArriveInBlockIf is ArriveIf for the same mbarrier of a block of the cluster, whose rank it takes last.
+	ArriveInBlockIf = &ir.Intrinsic{
+		Name: "mbarrier.arrive", Operands: []ir.Operand{aBool, aWord, aWord}, Effect: ir.Cooperate, Arch: "sm_90",
+		PTX: "{ .reg .u32 there; mapa.shared::cluster.u32 there, $1, $2; " +
+			"@$0 mbarrier.arrive.shared::cluster.b64 _, [there]; }",
+	}
 	// ArriveExpecting arrives, and adds a number of bytes that are to come.
 	ArriveExpecting = action(ir.Cooperate, "sm_90", "mbarrier.arrive.expect_tx.shared.b64 _, [$0], $1;", aWord, aWord)
 	// HoldUntilCopied keeps the phase from ending before the thread's [CopyChunk]s so far have.
@@ -229,6 +239,11 @@ var (
 	LoadBox = action(ir.Writes, "sm_90",
 		"cp.async.bulk.tensor.3d.shared::cluster.global.mbarrier::complete_tx::bytes [$0], [$1, {$2, $3, $4}], [$5];",
 		aWord, aPointer, aWord, aWord, aWord, aWord)
+	// LoadBoxForPair is LoadBox into both blocks of a cluster, each of which counts the bytes.
+	LoadBoxForPair = action(ir.Writes, "sm_90a",
+		"cp.async.bulk.tensor.3d.shared::cluster.global.mbarrier::complete_tx::bytes.multicast::cluster "+
+			"[$0], [$1, {$2, $3, $4}], [$5], 3;",
+		aWord, aPointer, aWord, aWord, aWord, aWord)
 	// StoreBox takes a Bool before them, and the address in shared memory after them.
 	StoreBox = action(ir.Writes, "sm_90",
 		"@$0 cp.async.bulk.tensor.3d.global.shared::cta.bulk_group [$1, {$2, $3, $4}], [$5]; cp.async.bulk.commit_group;",
@@ -238,6 +253,9 @@ var (
 	// FenceEngines lets the copy engine and warpgroup products see what threads have written to shared memory.
 	FenceEngines = action(ir.Cooperate, "sm_90", "fence.proxy.async.shared::cta;")
 )
+
+// AwaitBoxesWritten waits until the thread's [StoreBox]es have ended, and puts the engine's writes in order with its own.
+var AwaitBoxesWritten = action(ir.Cooperate, "sm_90", "cp.async.bulk.wait_group 0; fence.proxy.async;")
 
 // AwaitBoxesRead waits until at most that many of the thread's [StoreBox]es may still read shared memory.
 func AwaitBoxesRead(left int) *ir.Intrinsic {

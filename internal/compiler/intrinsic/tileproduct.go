@@ -71,13 +71,15 @@ type GroupProduct struct {
 	Blocks int // of 64×Cols sums, each with factors of its own
 	Steps  int // products that are added to each block
 
+	Left int // how many runs may still be running when it returns, this one among them
+
 	FromZero     bool    // the sums start at zero, and are no operands
 	FirstInWords bool    // a thread gives four words of the first factor, and no descriptor
 	Across       [2]bool // for each factor in shared memory: its neighbours are not along the depth
 }
 
 // Row returns the instruction. Its operands are the sums of all blocks, and then for each step and each block, the two
-// factors. It waits for the products, so that no compiler can touch their registers meanwhile.
+// factors. The wait is a part of it, so that no compiler can touch the registers before that.
 func (g GroupProduct) Row() *ir.Intrinsic {
 	perBlock := g.Cols / 2
 	sums := g.Blocks * perBlock
@@ -110,9 +112,23 @@ func (g GroupProduct) Row() *ir.Intrinsic {
 				vector(block*perBlock, perBlock), first, add(ir.I64, 1), g.switches(step))
 		}
 	}
-	ptx.WriteString("wgmma.commit_group.sync.aligned;\nwgmma.wait_group.sync.aligned 0;")
+	fmt.Fprintf(&ptx, "wgmma.commit_group.sync.aligned;\nwgmma.wait_group.sync.aligned %d;", g.Left)
 	row.PTX = ptx.String()
 	return row
+}
+
+// AwaitGroupProducts waits for all products of the warpgroup.
+var AwaitGroupProducts = action(ir.Cooperate, "sm_90a", "wgmma.wait_group.sync.aligned 0;")
+
+// Pin gives n values as they are, in their own registers. libNVVM keeps it, and so their uses, after any wait before it.
+func Pin(t ir.Type, n int) *ir.Intrinsic {
+	return &ir.Intrinsic{
+		Name:     "pin",
+		Operands: slices.Repeat([]ir.Operand{{Type: t, ReadWrite: true}}, n),
+		Results:  slices.Repeat([]ir.Type{t}, n),
+		Effect:   ir.Writes,
+		PTX:      "// pinned",
+	}
 }
 
 // switches returns the last operands of a product: whether it adds, the signs of the factors, and their orders.

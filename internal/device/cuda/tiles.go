@@ -23,6 +23,9 @@ func (k *kernel) settleTiles(p *device.Properties) error {
 	}
 	each, err := k.function.ResidentBlocks(plan.Threads, plan.Shared)
 	k.resident = int64(max(each, 1) * p.Multiprocessors)
+	if plan.Paired {
+		k.resident &^= 1
+	}
 	return err
 }
 

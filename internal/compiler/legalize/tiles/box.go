@@ -36,6 +36,11 @@ func (e *emitter) mapFor(v *ir.Value, box step, tf32 bool) *ir.Value {
 	return e.maps[len(e.maps)-1]
 }
 
+// plus adds a step to a position.
+func (e *emitter) plus(at [2]*ir.Value, s step) [2]*ir.Value {
+	return [2]*ir.Value{e.Binary(ir.OpAdd, at[0], e.word(s[0])), e.Binary(ir.OpAdd, at[1], e.word(s[1]))}
+}
+
 // coordinates returns what tells the engine where a box starts, given its position in a window as I32.
 func (e *emitter) coordinates(v *ir.Value, args []*ir.Value, w *window, at [2]*ir.Value) []*ir.Value {
 	var all []*ir.Value
@@ -58,11 +63,13 @@ type boxStore struct {
 }
 
 func (p *plan) planBoxStores() {
-	p.boxed = map[*ir.Value]*boxStore{}
+	p.boxed, p.siblings = map[*ir.Value]*boxStore{}, map[*ir.Value][]*ir.Value{}
 	for v := range p.tileOps(ir.TileStore) {
+		p.findSiblings(v)
+
 		// The engine clips a run only to 16 bytes, and would write past the end of one that is not whole.
 		l, hasLayout := p.layouts[accessed(v)]
-		if len(p.rings) == 0 || !hasLayout || !p.canUseEngine(v) || !p.kindOf(v).Has(abi.Whole) || !p.order.mayLag(v) {
+		if len(p.rings) == 0 || !hasLayout || !p.canUseEngine(v) || !p.kindOf(v).Has(abi.Whole) || !p.mayBeWrittenLate(v) {
 			continue
 		}
 
@@ -76,6 +83,58 @@ func (p *plan) planBoxStores() {
 			p.boxed[v] = &boxStore{box: box, rounds: without(l.registers, l.within(box).registers)}
 		}
 	}
+}
+
+// areSiblings reports whether two accesses are stores to one packed view, of which the first always comes before the
+// second, and once. Their indices then tell whether they overlap.
+func (p *plan) areSiblings(first, second *ir.Value) bool {
+	return first.IsTile(ir.TileStore) && second.IsTile(ir.TileStore) && p.kindOf(first).Has(abi.Packed) &&
+		slices.Equal(first.Args[:ir.TileViewArgs], second.Args[:ir.TileViewArgs]) &&
+		p.order.leadsTo(first, second) && !p.order.isInLoop(first) && p.entry.Dominators().Dominates(first.Block, second.Block)
+}
+
+// findSiblings notes the siblings before a store, for which it need not wait as for other accesses.
+func (p *plan) findSiblings(v *ir.Value) {
+	for earlier := range p.tileOps(ir.TileStore) {
+		if p.areSiblings(earlier, v) {
+			p.siblings[v] = append(p.siblings[v], earlier)
+		}
+	}
+	p.waiting[v] = p.order.anyConflict(v, func(other *access) bool {
+		return p.order.leadsTo(other.Value, v) && !slices.Contains(p.siblings[v], other.Value)
+	})
+}
+
+// mayBeWrittenLate reports whether a store may be left to the engine, which is in no order with other writes, nor with
+// anything later.
+func (p *plan) mayBeWrittenLate(v *ir.Value) bool {
+	return !p.order.anyConflict(v, func(other *access) bool {
+		if p.areSiblings(v, other.Value) || p.areSiblings(other.Value, v) {
+			return false
+		}
+		return p.order.leadsTo(v, other.Value) || other.writes.IsGiven() && p.order.leadsTo(other.Value, v)
+	})
+}
+
+// awaitSiblings puts a store after those of its siblings that it overlaps.
+func (e *emitter) awaitSiblings(v *ir.Value) {
+	overlaps := e.Bool(false)
+	for _, earlier := range e.siblings[v] {
+		// Both corners are multiples of their lengths, so the shorter tile lies within the longer, or outside it.
+		own, other, inBoth := e.windowOf(v, v.Args), e.windowOf(earlier, earlier.Args), e.Bool(true)
+		for axis := range own.shape {
+			apart := e.Binary(ir.OpXor, own.corner[axis], other.corner[axis])
+			longer := e.Int64(int64(max(own.shape[axis], other.shape[axis])))
+			inBoth = e.Binary(ir.OpAnd, inBoth, e.Binary(ir.OpULt, apart, longer))
+		}
+		overlaps = e.Binary(ir.OpOr, overlaps, inBoth)
+	}
+	e.When(overlaps, func() {
+		if len(e.boxed) > 0 {
+			e.Intrinsic(intrinsic.AwaitBoxesWritten)
+		}
+		e.meet()
+	})
 }
 
 // stagingBytes returns the shared memory that such stores need.
@@ -114,7 +173,7 @@ func (e *emitter) storeBoxes(v *ir.Value, plan *boxStore) {
 		e.Intrinsic(intrinsic.FenceEngines)
 		e.Intrinsic(intrinsic.WarpBarrier)
 
-		at := [2]*ir.Value{e.Binary(ir.OpAdd, ownCorner[0], e.word(first[0])), e.Binary(ir.OpAdd, ownCorner[1], e.word(first[1]))}
-		e.Intrinsic(intrinsic.StoreBox, slices.Concat([]*ir.Value{sends, tensorMap}, e.coordinates(v, v.Args, w, at), []*ir.Value{room})...)
+		coordinates := e.coordinates(v, v.Args, w, e.plus(ownCorner, first))
+		e.Intrinsic(intrinsic.StoreBox, slices.Concat([]*ir.Value{sends, tensorMap}, coordinates, []*ir.Value{room})...)
 	}
 }

@@ -17,6 +17,8 @@
 //	layout.go          which thread holds which element
 //	assign.go          a layout for each tile
 //	relay.go           the work at which two warpgroups take turns
+//	lag.go             a product that runs on while the next one starts
+//	pair.go            two blocks that share their loads
 //	room.go            the parts of shared memory
 //
 // Then it builds the code:

@@ -28,6 +28,8 @@ type emitter struct {
 	block        [3]*ir.Value // of the program's grid
 	counters     map[*ring]*ir.Value
 	turns        map[*ring]turn
+	owed         map[*ring]*ir.Value // see [emitter.startLag]
+	unawaited    []*ring             // whose loads the next product waits for
 
 	held     map[*ir.Value]*held
 	outcomes map[*ir.Value][]*ir.Value
@@ -121,11 +123,14 @@ func (e *emitter) compute(body []*ir.Block) {
 		b.Rewrite(func(at *ir.Builder, v *ir.Value) {
 			e.Builder = at
 			if v != start {
+				undo := e.pinRunning(v)
 				e.expand(v)
-				e.release(e.releases.after[v])
+				undo()
+				e.releaseAfter(v)
 				e.enterRelay(v)
 				return
 			}
+			e.endLag(b)
 			e.release(e.releases.atStart[b])
 			if b == e.failed {
 				e.sealPanic()
@@ -203,6 +208,7 @@ func (e *emitter) expandTileOp(v *ir.Value) {
 			e.held[v] = e.load(v)
 		}
 	case ir.TileStore, ir.TileAdd:
+		e.awaitSiblings(v)
 		if e.boxed[v] != nil {
 			e.storeBoxes(v, e.boxed[v])
 		} else {

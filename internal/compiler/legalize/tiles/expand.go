@@ -1,6 +1,7 @@
 package tiles
 
 import (
+	"slices"
 	"unsafe"
 
 	"github.com/weft-gpu/weft/internal/abi"
@@ -41,6 +42,9 @@ func expand(m *ir.Module, target Target, scratchBytes int) (*emitter, *ir.Refusa
 	}
 	var refusal *ir.Refusal
 	e.room, refusal = e.divideRoom(scratchBytes)
+	if e.lag != nil && slices.ContainsFunc(e.lag.rings, func(r *ring) bool { return r.stages == 1 }) {
+		e.lag = nil // the next trip would wait for the stage that this one still holds
+	}
 	e.describeLaunch()
 
 	f, body := e.entry, e.entry.Blocks
@@ -120,6 +124,9 @@ func (e *emitter) describeLaunch() {
 
 	kernel := e.entry.Kernel
 	kernel.TileLaunch, kernel.Block, kernel.MaxThreads = launch, [3]int{launch.Threads, 1, 1}, 0
+	if e.pairing != nil {
+		kernel.Cluster, launch.Paired = pairSize, true
+	}
 	if len(e.products) > 0 || e.MinBlocks > 0 { // the assembler then takes all the registers that it may
 		kernel.MaxThreads, kernel.MinBlocks = launch.Threads, max(e.MinBlocks, 1)
 	}
@@ -144,6 +151,7 @@ func (e *emitter) startFetchers(thread *ir.Value, body []*ir.Block) {
 		}
 		return e.copyForFetchers(body, finished)
 	})
+	e.outlivePartner()
 	e.Return()
 }
 
@@ -153,6 +161,7 @@ func (e *emitter) startComputing(body []*ir.Block) {
 		e.Intrinsic(intrinsic.SetRegisters(StartingRegisters+spare, true))
 	}
 	e.startRelay()
+	e.startLag()
 	e.eachBlock(func(finished *ir.Block) *ir.Block {
 		ir.At(e.finished, e.StartLoc()).Jump(finished)
 		e.compute(body)
@@ -175,21 +184,28 @@ func (e *emitter) prepareRings(thread *ir.Value) {
 			e.Intrinsic(intrinsic.PrefetchMap, tensorMap)
 		}
 		for _, r := range e.rings {
-			fillers := copyingThreads
+			fillers, emptiers := copyingThreads, e.warps
+			if e.isCommon(r) {
+				emptiers *= pairSize
+			}
 			if r.byEngine {
 				fillers = 1
 			}
 			for stage := range r.stages {
 				full := r.barriers + stage*2*barrierBytes
 				e.Intrinsic(intrinsic.InitPhases, e.sharedAt(full), e.word(fillers))
-				e.Intrinsic(intrinsic.InitPhases, e.sharedAt(full+barrierBytes), e.word(e.warps))
+				e.Intrinsic(intrinsic.InitPhases, e.sharedAt(full+barrierBytes), e.word(emptiers))
 			}
 		}
 		if len(e.maps) > 0 {
 			e.Intrinsic(intrinsic.FenceEngines)
 		}
 	})
-	e.Intrinsic(intrinsic.Barrier)
+	if e.pairing != nil {
+		e.Intrinsic(intrinsic.PairBarrier)
+	} else {
+		e.Intrinsic(intrinsic.Barrier)
+	}
 }
 
 // isHealthy builds the test of legalize.SkipAfterPanic, that no earlier kernel has panicked. All threads get one answer.

@@ -19,16 +19,6 @@ const (
 
 // copyForFetchers returns their copy of the function's blocks. It ends in finished wherever no load can follow.
 func (e *emitter) copyForFetchers(body []*ir.Block, finished *ir.Block) (first *ir.Block) {
-	isAhead := func(v *ir.Value) bool {
-		return slices.ContainsFunc(e.rings, func(r *ring) bool {
-			last := r.loads[len(r.loads)-1]
-			return v == last || e.order.leadsTo(v, last)
-		})
-	}
-	leadsOn := func(b *ir.Block) bool {
-		return slices.ContainsFunc(e.rings, func(r *ring) bool { return e.order.after[b][r.loads[0].Block] })
-	}
-
 	copier := ir.NewCopier(e.entry)
 	copies := copier.Copy(body)
 	originals := map[*ir.Value]*ir.Value{}
@@ -36,7 +26,7 @@ func (e *emitter) copyForFetchers(body []*ir.Block, finished *ir.Block) (first *
 		originals[copied] = original
 	}
 	for i, b := range copies {
-		if !leadsOn(body[i]) {
+		if !e.leadsToRing(body[i]) {
 			b.Reopen()
 			ir.At(b, body[i].Loc).Jump(finished)
 		}
@@ -45,7 +35,7 @@ func (e *emitter) copyForFetchers(body []*ir.Block, finished *ir.Block) (first *
 		b.Rewrite(func(at *ir.Builder, v *ir.Value) {
 			e.Builder = at
 			switch original := originals[v]; {
-			case !isAhead(original):
+			case !e.isAheadOfRing(original):
 			case e.ringOf[original] != nil:
 				e.fetch(original, copier)
 			case v.IsTile(ir.TileBlock), v.IsTile(ir.TileGrid):
@@ -72,10 +62,9 @@ func (e *emitter) fetch(load *ir.Value, copier *ir.Copier) {
 		return args
 	}
 	t := e.nextTurn(r)
-	awaitRoom := func() { e.await(t.empty, e.Binary(ir.OpXor, t.parity, e.word(1))) } // the phase before the first is over
 
 	if !r.byEngine {
-		awaitRoom()
+		e.awaitRoom(t)
 		for _, v := range r.loads {
 			e.copyByThreads(e.windowOf(v, argsOf(v)), e.placeIn(t, v))
 		}
@@ -85,7 +74,7 @@ func (e *emitter) fetch(load *ir.Value, copier *ir.Copier) {
 	}
 
 	e.When(e.Binary(ir.OpEq, e.thread, e.word(0)), func() {
-		awaitRoom()
+		e.awaitRoom(t)
 		bytes := 0
 		for _, v := range r.loads {
 			bytes += e.forms[v].bytes()
@@ -101,18 +90,31 @@ func (e *emitter) copyByEngine(load *ir.Value, args []*ir.Value, to *sharedTile,
 	var box step
 	box[to.inner], box[1-to.inner] = to.width()/to.size(), min(to.shape[1-to.inner], maxBoxRuns)
 
+	isCommon := e.pairing != nil && e.pairing.common[load]
+	if isCommon && box == to.shape {
+		box[1-to.inner] /= pairSize
+	}
+	boxes := slices.Concat(powers(down, box[down], to.shape[down]), powers(across, box[across], to.shape[across]))
+
+	// Of a load that a pair has in common, each block takes half of the boxes.
+	row, first, start := intrinsic.LoadBox, [2]*ir.Value{e.word(0), e.word(0)}, to.address
+	if last := len(boxes) - 1; isCommon {
+		row, first = intrinsic.LoadBoxForPair, e.sumOfSteps(boxes[last:], e.rank())
+		start = e.Binary(ir.OpAdd, start, e.Binary(ir.OpMul, e.rank(), e.word(to.plainOffset(boxes[last]))))
+		boxes = boxes[:last]
+	}
+
 	// The tensor cores would cut off the digits that they do not use, which is less exact than rounding.
 	users := e.users[load]
 	isExact := func(v *ir.Value) bool { return v.Tile().Factor != ir.FactorTF32 }
 	tensorMap := e.mapFor(load, box, !users.needRegisters && !slices.ContainsFunc(users.products, isExact))
 
 	w := e.windowOf(load, args)
-	boxes := slices.Concat(powers(down, box[down], to.shape[down]), powers(across, box[across], to.shape[across]))
 	for i := range 1 << len(boxes) {
 		at := sumOf(boxes, i)
-		address := e.Binary(ir.OpAdd, to.address, e.word(to.plainOffset(at)))
-		coordinates := e.coordinates(load, args, w, [2]*ir.Value{e.word(at[0]), e.word(at[1])})
-		e.Intrinsic(intrinsic.LoadBox, slices.Concat([]*ir.Value{address, tensorMap}, coordinates, []*ir.Value{full})...)
+		address := e.Binary(ir.OpAdd, start, e.word(to.plainOffset(at)))
+		coordinates := e.coordinates(load, args, w, e.plus(first, at))
+		e.Intrinsic(row, slices.Concat([]*ir.Value{address, tensorMap}, coordinates, []*ir.Value{full})...)
 	}
 }
 

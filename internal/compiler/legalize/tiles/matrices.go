@@ -16,6 +16,7 @@ import (
 func FindMatrices(entry *ir.Func) {
 	known, all := findForms(entry), entry.Kernel.Tiles
 	for v := range entry.Values {
+		all.Multiplies = all.Multiplies || v.IsTile(ir.TileMulAdd)
 		if v.Op != ir.OpTile || !v.Tile().Kind.IsAccess() {
 			continue
 		}

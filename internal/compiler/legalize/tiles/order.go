@@ -91,11 +91,3 @@ func (o *ordering) waits(v *ir.Value) bool {
 func (o *ordering) mayChange(v *ir.Value) bool {
 	return o.anyConflict(v, func(other *access) bool { return other.writes.Overlaps(o.accesses[v].reads, o.distinct) })
 }
-
-// mayLag reports whether a store may be left to the copy engine, which is in no order with what threads write, nor with
-// anything later.
-func (o *ordering) mayLag(v *ir.Value) bool {
-	return !o.anyConflict(v, func(other *access) bool {
-		return o.leadsTo(v, other.Value) || other.writes.IsGiven() && o.leadsTo(other.Value, v)
-	})
-}

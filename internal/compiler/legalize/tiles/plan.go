@@ -31,6 +31,8 @@ type Means struct {
 	Fetchers      bool // threads that load tiles ahead of those that compute
 	CopyEngine    bool // tensor maps, for loads by those and for stores
 	Relay         bool // warpgroups that take turns between products
+	Lag           bool // a product that runs on into the next trip of its loop
+	Pairs         bool // clusters of two blocks, which share loads
 	HoistedChecks bool // checks of an applied function that are made once for the tile
 }
 
@@ -57,8 +59,11 @@ type plan struct {
 	rings    []*ring
 	ringOf   map[*ir.Value]*ring // by its loads
 	releases releases
-	relay    *relay              // or nil
-	users    map[*ir.Value]users // of each load
+	lag      *lag                      // or nil
+	pairing  *pairing                  // or nil
+	relay    *relay                    // or nil
+	users    map[*ir.Value]users       // of each load
+	siblings map[*ir.Value][]*ir.Value // see [plan.areSiblings]
 	boxed    map[*ir.Value]*boxStore
 
 	// The function's blocks all end in one of these. The first leads to the second.
@@ -83,7 +88,7 @@ func newPlan(m *ir.Module, target Target) *plan {
 	p.assignLayouts()
 	p.planBoxStores()
 	p.findReleases()
-	p.relay = p.findRelay()
+	p.relay, p.lag, p.pairing = p.findRelay(), p.findLag(), p.findPairing()
 	return p
 }
 

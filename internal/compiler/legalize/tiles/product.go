@@ -156,6 +156,9 @@ func (e *emitter) multiply(v *ir.Value) *held {
 	}
 
 	out := &held{form: sums.form, layout: p.sums, registers: slices.Clone(e.registersOf(sums, p.sums))}
+	if p.unit != byGroups || a.shared != nil || !suitsGroups(b.shared, down) {
+		e.awaitFactors()
+	}
 	switch p.unit {
 	case byGroups:
 		e.multiplyByGroups(p, out, a, b)

@@ -34,22 +34,27 @@ func (p *product) groupSums(warps int) layout {
 func isFloat8(f ir.Factor) bool { return f == ir.FactorE4M3 || f == ir.FactorE5M2 }
 
 func (e *emitter) multiplyByGroups(p *product, sums, a, b *held) {
-	g := intrinsic.GroupProduct{Factor: p.factor, Steps: p.k / p.depth(), Cols: maxGroupCols}
+	g := intrinsic.GroupProduct{Factor: p.factor, Steps: p.k / p.depth(), Cols: maxGroupCols, Left: e.productsLeft(p)}
 	if isFloat8(p.factor) {
 		g.Cols /= 2 // to leave room for those
 	}
 	g.Cols = runOf(slices.Concat(p.sums.registers, p.sums.lanes()), across, g.Cols)
 
 	g.FirstInWords = !suitsGroups(a.shared, across)
-	var aSlices []func(step) *ir.Value
+	var blocks []step   // where each block of sums starts
+	var numbers [][]int // and its registers
+	ofBlock := slices.Concat(p.instructionSums().registers, powers(across, warpCols, g.Cols))
+	for block, own := range p.sums.groups(ofBlock) {
+		blocks, numbers = append(blocks, block), append(numbers, own)
+	}
+
+	var words map[step][]*ir.Value // of the first factor, by their first position
 	if g.FirstInWords {
-		slicer := e.firstFactorSlices(p, a)
-		for k := 0; k < p.k; k += p.depth() {
-			aSlices = append(aSlices, slicer(k))
-		}
+		words = e.firstFactorWords(p, a, blocks)
 	} else {
 		g.Across[0] = a.shared.inner != across
 	}
+	e.awaitFactors()
 	second := e.secondFactorForGroups(p, b)
 	g.Across[1] = second.inner != down
 	e.leaveRelay(p)
@@ -65,8 +70,7 @@ func (e *emitter) multiplyByGroups(p *product, sums, a, b *held) {
 		if !g.FirstInWords {
 			return []*ir.Value{describeA(step{block[down], k}), described}
 		}
-		words := e.factorWords(p, p.firstFactor(), aSlices[k/p.depth()], along(down, block[down]), 4)
-		return append(words, described)
+		return append(slices.Clone(words[step{block[down], k}]), described)
 	}
 	run := func(blocks []step, before []*ir.Value) []*ir.Value {
 		g.Blocks = len(blocks)
@@ -83,19 +87,30 @@ func (e *emitter) multiplyByGroups(p *product, sums, a, b *held) {
 		return e.Intrinsic(g.Row(), operands...)
 	}
 
-	var blocks []step
-	var all []int
-	for block, numbers := range p.sums.groups(slices.Concat(p.instructionSums().registers, powers(across, warpCols, g.Cols))) {
-		blocks, all = append(blocks, block), append(all, numbers...)
-		if isFloat8(p.factor) {
-			for i, x := range run([]step{block}, nil) {
-				sums.registers[numbers[i]] = e.Binary(ir.OpFAdd, sums.registers[numbers[i]], x)
-			}
+	if !isFloat8(p.factor) {
+		all := slices.Concat(numbers...)
+		put(sums.registers, all, run(blocks, pick(sums.registers, all)))
+		return
+	}
+	for i, own := range numbers {
+		for n, x := range run(blocks[i:i+1], nil) {
+			sums.registers[own[n]] = e.Binary(ir.OpFAdd, sums.registers[own[n]], x)
 		}
 	}
-	if !isFloat8(p.factor) {
-		put(sums.registers, all, run(blocks, pick(sums.registers, all)))
+}
+
+// firstFactorWords returns the four words that each product takes, for each block of sums and each depth.
+func (e *emitter) firstFactorWords(p *product, a *held, blocks []step) map[step][]*ir.Value {
+	words, slicer := map[step][]*ir.Value{}, e.firstFactorSlices(p, a)
+	for k := 0; k < p.k; k += p.depth() {
+		slice := slicer(k)
+		for _, block := range blocks {
+			packed := e.factorWords(p, p.firstFactor(), slice, along(down, block[down]), 4)
+			// They are ready before the wait for the second factor, beside the arithmetic that has made them.
+			words[step{block[down], k}] = e.Intrinsic(intrinsic.Pin(ir.I32, len(packed)), packed...)
+		}
 	}
+	return words
 }
 
 // suitsGroups reports whether the tensor cores can read a factor where it lies. T may be nil.

@@ -18,6 +18,10 @@ type ring struct {
 	byEngine bool        // or else by the fetchers' own copies
 	isInner  bool        // no ring is in a loop if this one is not
 
+	// isAwaitedLate says that a product follows at once, which waits for the loads when it has prepared all else. The
+	// assembler cannot move anything across a wait.
+	isAwaitedLate bool
+
 	// These are in bytes of shared memory.
 	stageBytes      int
 	start, barriers int
@@ -54,7 +58,27 @@ func (p *plan) findRings() {
 	isInLoop := func(r *ring) bool { return p.order.isInLoop(r.loads[0]) }
 	for _, r := range p.rings {
 		r.isInner = isInLoop(r) || !slices.ContainsFunc(p.rings, isInLoop)
+		r.isAwaitedLate = p.isMultipliedAtOnce(r.loads[len(r.loads)-1])
 	}
+}
+
+func (p *plan) isMultipliedAtOnce(load *ir.Value) bool {
+	rest := load.Block.Values[slices.Index(load.Block.Values, load)+1:]
+	next := slices.IndexFunc(rest, func(v *ir.Value) bool { return v.HasEffect() && !v.IsTile(ir.TileTranspose) })
+	return !p.users[load].needRegisters && next >= 0 && slices.Contains(p.users[load].products, rest[next])
+}
+
+// leadsToRing reports whether a load that has a ring may follow a block.
+func (p *plan) leadsToRing(b *ir.Block) bool {
+	return slices.ContainsFunc(p.rings, func(r *ring) bool { return p.order.after[b][r.loads[0].Block] })
+}
+
+// isAheadOfRing reports whether such a load may follow an instruction, or is that.
+func (p *plan) isAheadOfRing(v *ir.Value) bool {
+	return slices.ContainsFunc(p.rings, func(r *ring) bool {
+		last := r.loads[len(r.loads)-1]
+		return v == last || p.order.leadsTo(v, last)
+	})
 }
 
 func (p *plan) isWorthFetching(load *ir.Value) bool {
@@ -200,9 +224,9 @@ func (e *emitter) receive(load *ir.Value) *held {
 	r := e.ringOf[load]
 	if load == r.loads[0] {
 		e.turns[r] = e.nextTurn(r)
-		e.await(e.turns[r].full, e.turns[r].parity)
-		if !r.byEngine && e.has("sm_90") {
-			e.Intrinsic(intrinsic.FenceEngines)
+		e.unawaited = append(e.unawaited, r)
+		if !r.isAwaitedLate {
+			e.awaitFactors()
 		}
 	}
 	h := &held{form: e.forms[load], shared: e.placeIn(e.turns[r], load)}
@@ -213,13 +237,26 @@ func (e *emitter) receive(load *ir.Value) *held {
 	return h
 }
 
+// awaitFactors waits for the loads that have been put off.
+func (e *emitter) awaitFactors() {
+	for _, r := range e.unawaited {
+		e.await(e.turns[r].full, e.turns[r].parity)
+		if !r.byEngine && e.has("sm_90") {
+			e.Intrinsic(intrinsic.FenceEngines)
+		}
+	}
+	e.unawaited = nil
+}
+
+// awaitRoom makes a fetcher wait until a stage is empty. It is so at first, as the phase before the first counts as over.
+func (e *emitter) awaitRoom(t turn) { e.await(t.empty, e.Binary(ir.OpXor, t.parity, e.word(1))) }
+
 // release gives the current stages of some rings back to the fetchers.
 func (e *emitter) release(rings []*ring) {
 	if len(rings) > 0 {
 		e.Intrinsic(intrinsic.WarpBarrier) // one lane speaks for all
 	}
 	for _, r := range rings {
-		isFirstLane := e.Binary(ir.OpEq, e.masked(e.thread, warpSize-1), e.word(0))
-		e.Intrinsic(intrinsic.ArriveIf, isFirstLane, e.turns[r].empty)
+		e.giveBack(r, e.turns[r].empty, e.Bool(true))
 	}
 }

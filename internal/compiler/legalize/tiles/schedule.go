@@ -52,10 +52,25 @@ func (e *emitter) blockAt(number *ir.Value) [3]*ir.Value {
 	}
 	least := func(x, y *ir.Value) *ir.Value { return e.Select(e.Binary(ir.OpULt, x, y), x, y) }
 
-	z, inPlane := divide(number, e.Binary(ir.OpMul, e.grid[0], e.grid[1]))
-	full := least(e.grid[0], e.word(bandHeight))
-	band, inBand := divide(inPlane, e.Binary(ir.OpMul, full, e.grid[1]))
+	// A pair counts as one block of a grid that is half as long. The GPU's two have successive numbers.
+	grid, height := e.grid, bandHeight
+	if e.pairing != nil {
+		grid[e.pairing.axis] = e.Binary(ir.OpUDiv, grid[e.pairing.axis], e.word(pairSize))
+		number = e.Binary(ir.OpUDiv, number, e.word(pairSize))
+		if e.pairing.axis == 0 {
+			height /= pairSize
+		}
+	}
+
+	z, inPlane := divide(number, e.Binary(ir.OpMul, grid[0], grid[1]))
+	full := least(grid[0], e.word(height))
+	band, inBand := divide(inPlane, e.Binary(ir.OpMul, full, grid[1]))
 	top := e.Binary(ir.OpMul, band, full)
-	y, x := divide(inBand, least(full, e.Binary(ir.OpSub, e.grid[0], top)))
-	return [3]*ir.Value{e.Binary(ir.OpAdd, top, x), y, z}
+	y, x := divide(inBand, least(full, e.Binary(ir.OpSub, grid[0], top)))
+	block := [3]*ir.Value{e.Binary(ir.OpAdd, top, x), y, z}
+	if e.pairing != nil {
+		first := e.Binary(ir.OpMul, block[e.pairing.axis], e.word(pairSize))
+		block[e.pairing.axis] = e.Binary(ir.OpAdd, first, e.rank())
+	}
+	return block
 }
