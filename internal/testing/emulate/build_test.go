@@ -117,7 +117,7 @@ func (b *builder) newPhases(arrivals int) *ir.Value {
 }
 
 func (b *builder) await(phases *ir.Value) {
-	b.do(intrinsic.AwaitPhase("sm_90", true), phases, b.word(0))
+	b.do(intrinsic.AwaitParity("sm_90", true), phases, b.word(0))
 }
 
 func (b *builder) loadBox(matrix int, to, phases *ir.Value) {

@@ -95,7 +95,7 @@ func TestEveryRowIsKnown(t *testing.T) {
 	rows := append(intrinsic.All(),
 		intrinsic.PackHalves, intrinsic.WidenFloat16, intrinsic.RoundToTF32, intrinsic.PrefetchMap,
 		intrinsic.LoadGlobal(intrinsic.Piece{Word: ir.I64, Bytes: 16}, true), intrinsic.AddGlobal(ir.F32),
-		intrinsic.StoreGlobal(intrinsic.Piece{Word: ir.I32, Bytes: 1}), intrinsic.AwaitPhase("sm_80", false),
+		intrinsic.StoreGlobal(intrinsic.Piece{Word: ir.I32, Bytes: 1}), intrinsic.AwaitParity("sm_80", false),
 		intrinsic.WarpProduct(ir.FactorFloat64, "sm_80"), intrinsic.WarpProduct(ir.FactorFloat64, "sm_90"),
 		intrinsic.GroupProduct{Factor: ir.FactorFloat16, Cols: 8, Blocks: 2, Steps: 2, FirstInWords: true}.Row())
 	err := launch(t, 32, func(b *builder) {
