@@ -8,7 +8,7 @@ import (
 
 // takeOrder reports whether an access has an ordering, and so may be there to see other threads' writes.
 func (in *instruction) takeOrder() bool {
-	in.take("cta", "gpu", "sys")
+	in.take("cta", "cluster", "gpu", "sys")
 	return in.take("relaxed", "acquire", "release", "acq_rel", "volatile", "cv") != ""
 }
 
@@ -108,7 +108,7 @@ func (in *instruction) fence() step {
 	if in.has("proxy") {
 		in.need("async")
 		in.take("shared::cta")
-		return func(t *thread) { t.fenced = t.block.tick() }
+		return func(t *thread) { t.fenced = t.block.cluster.tick() }
 	}
 	in.take("mbarrier_init")
 	in.take("sc", "acq_rel", "release")
@@ -123,6 +123,11 @@ func (in *instruction) addressSpace() step {
 		in.needAll("to", "shared", "u64")
 		return toShared(r[0], r[1])
 	}
-	number := map[string]uint64{"local": localRegion, "shared": sharedRegion}[in.need("local", "shared")]
-	return func(t *thread) { t.r[r[0]] = bit(t.r[r[1]]>>regionShift == number) }
+	switch in.need("local", "shared", "global") {
+	case "local":
+		return func(t *thread) { t.r[r[0]] = bit(t.r[r[1]]>>regionShift == localRegion) }
+	case "shared": // the block's own
+		return func(t *thread) { t.r[r[0]] = bit(t.r[r[1]]&^inBlock == sharedWindow) }
+	}
+	return func(t *thread) { t.r[r[0]] = bit(t.r[r[1]]>>regionShift >= firstRegion) }
 }

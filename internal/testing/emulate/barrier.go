@@ -9,6 +9,9 @@ type barrier struct {
 
 // barrier is bar and barrier. Only the second lets the lanes of a warp be at different copies of it.
 func (in *instruction) barrier() step {
+	if in.has("cluster") {
+		return in.clusterBarrier()
+	}
 	if in.has("warp") {
 		in.need("sync")
 		m, mask := &meeting{opcode: in.opcode}, in.scalars(1)[0]

@@ -10,14 +10,14 @@ import (
 // block is a block of threads that is running. It is used again for the next.
 type block struct {
 	launch   *launch
+	cluster  *cluster
 	number   int
+	rank     int // in the cluster
 	threads  []thread
 	warps    []warp
 	order    []*warp // in which they take turns
 	reversed bool
-	polling  bool // after its last turn, only threads that poll could go on
-	live     int  // threads that have not ended
-	clock    int  // orders writes to shared memory and fences
+	live     int // threads that have not ended
 
 	shared    []byte
 	chunks    []chunk
@@ -25,16 +25,18 @@ type block struct {
 	groups    []warpgroup
 	spare     int                // registers that warpgroups have given up, for each of their threads
 	mbarriers map[uint64]*phases // by address
-	transfers []*transfer        // all that have been started
+	transfers []*transfer        // all that have been started to or from its shared memory
 
 	product product // room for the factors of one instruction
 }
 
-func newBlock(l *launch) *block {
+func newBlock(l *launch, c *cluster, rank int) *block {
 	threads, bytes := volume(l.shape), l.dynamicStart+uint64(l.dynamicBytes)
 	warps := (threads + warpSize - 1) / warpSize
 	return &block{
 		launch:    l,
+		cluster:   c,
+		rank:      rank,
 		threads:   make([]thread, threads),
 		warps:     make([]warp, warps),
 		groups:    make([]warpgroup, (warps+groupWarps-1)/groupWarps),
@@ -67,18 +69,13 @@ func (b *block) start(number int) {
 
 	for i := range b.threads {
 		t := &b.threads[i]
-		*t = thread{block: b, warp: &b.warps[i/warpSize], number: i, files: t.files, local: t.local}
+		*t = thread{block: b, warp: &b.warps[i/warpSize], number: i, files: t.files, local: t.local[:0]}
 		t.enter(b.launch.entry)
 		copy(t.r[firstParam:], b.launch.arguments)
 	}
 }
 
-func (b *block) tick() int {
-	b.clock++
-	return b.clock
-}
-
-// takeTurn runs each warp as far as it goes, and reports whether the block has ended.
+// takeTurn runs each warp as far as it goes, and reports whether the block can go on by itself.
 func (b *block) takeTurn() bool {
 	for _, w := range b.order {
 		w.ready, w.paused = w.ready|w.paused, 0
@@ -92,19 +89,20 @@ func (b *block) takeTurn() bool {
 	}
 	if b.live == 0 {
 		b.finishTransfers()
-		return true
+		return false
 	}
-
-	var ready, paused uint32
-	for _, w := range b.order {
-		ready, paused = ready|w.ready, paused|w.paused
-	}
-	b.polling = ready == 0 && !b.landAwaited()
-	if b.polling && paused == 0 {
-		failf("deadlock in block %d:%s", b.number, b.describeWaits())
-	}
-	return false
+	return b.hasReady() || b.landAwaited()
 }
+
+func (b *block) hasReady() bool {
+	return slices.ContainsFunc(b.order, func(w *warp) bool { return w.ready != 0 })
+}
+
+func (b *block) hasPaused() bool {
+	return slices.ContainsFunc(b.order, func(w *warp) bool { return w.paused != 0 })
+}
+
+func (b *block) canGoOn() bool { return b.hasReady() || b.awaited() != nil }
 
 // exit ends a thread. Those that wait for all others no longer wait for it.
 func (b *block) exit(t *thread) {
@@ -112,6 +110,7 @@ func (b *block) exit(t *thread) {
 	t.stop()
 	w.live &^= t.bit()
 	b.live--
+	b.cluster.exit(t)
 	for lanes := w.waiting; lanes != 0; lanes &= lanes - 1 {
 		if other := w.first(lanes); w.waiting&other.bit() != 0 {
 			w.tryMeeting(other)
@@ -143,6 +142,8 @@ func (t *thread) state() string {
 		return "have ended"
 	case t.awaits != nil:
 		return fmt.Sprintf("wait in %v for %v", t.place(), t.awaits)
+	case t.passes != 0 && slices.Contains(t.block.cluster.waiters, t):
+		return fmt.Sprintf("wait in %v for other threads of the cluster", t.place())
 	case t.warp.waiting&t.bit() != 0:
 		return fmt.Sprintf("wait in %v (step %d) for other lanes of their warp", t.place(), t.pc)
 	case group.wanted > 0:

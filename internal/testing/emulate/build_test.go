@@ -31,6 +31,7 @@ func newMatrix(rows, cols, size int, element func(row, col int) uint64) matrix {
 // builder writes a kernel as it is once tiles have become the work of threads.
 type builder struct {
 	*ir.Builder
+	kernel         *ir.Kernel
 	thread, shared *ir.Value
 	pointers, maps []*ir.Value
 }
@@ -46,7 +47,7 @@ func launch(t testing.TB, threads int, build func(b *builder), matrices ...matri
 	origin := &ir.Origin{Name: "kernel", Pos: token.Position{Filename: "kernel.go", Line: 7}}
 	f := ir.NewFunc("kernel", origin, nil, nil)
 	f.Kernel = &ir.Kernel{TileLaunch: plan}
-	b := &builder{Builder: ir.At(f.Blocks[0], f.StartLoc())}
+	b := &builder{Builder: ir.At(f.Blocks[0], f.StartLoc()), kernel: f.Kernel}
 
 	var addresses []device.Ptr
 	for i, m := range matrices {

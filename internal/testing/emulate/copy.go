@@ -1,9 +1,9 @@
 package emulate
 
 import (
+	"fmt"
 	"slices"
 
-	"github.com/weft-gpu/weft/internal/abi"
 	"github.com/weft-gpu/weft/internal/compiler/ir"
 )
 
@@ -11,17 +11,19 @@ import (
 type transfer struct {
 	issuer *thread
 	origin origin
+	block  *block // whose shared memory it writes or reads
 	pieces []piece
-	tensor *abi.Tensor // nil unless the copy engine makes it
+	engine bool // the copy engine makes it
+	rounds bool // to TF32
 
 	inFlight bool   // it has yet to write or read shared memory
 	read     []byte // what a store has read there, and has yet to write
 }
 
-// piece pairs a chunk of shared memory with as many of its bytes as global memory has.
+// piece pairs a chunk of shared memory, or some words of one, with as many of its bytes as global memory has.
 type piece struct {
-	shared uint64
-	global []byte
+	shared, size uint64
+	global       []byte
 }
 
 // copyGroups is those of a thread's copies in one direction that it has not waited for.
@@ -49,32 +51,48 @@ func (g *copyGroups) open() []*transfer {
 	return g.copies[g.landed:]
 }
 
-func (t *thread) newTransfer(pieces []piece, tensor *abi.Tensor) *transfer {
-	c := &transfer{issuer: t, origin: t.place(), pieces: pieces, tensor: tensor, inFlight: true}
-	t.block.transfers = append(t.block.transfers, c)
+func (t *thread) newTransfer(b *block, pieces []piece) *transfer {
+	c := &transfer{issuer: t, origin: t.place(), block: b, pieces: pieces, inFlight: true}
+	b.transfers = append(b.transfers, c)
 	return c
 }
 
-func (t *thread) startLoad(pieces []piece, tensor *abi.Tensor) *transfer {
-	c := t.newTransfer(pieces, tensor)
+func (t *thread) startLoad(b *block, pieces []piece) *transfer {
+	c := t.newTransfer(b, pieces)
 	for _, p := range pieces {
-		t.sharedRange(p.shared, chunkBytes)
-		t.usableChunk(p.shared, chunkBytes, writing).loading = c
+		t.sharedRange(b, p.shared, p.size)
+		t.usableChunk(b, p.shared, p.size, writing).setLoading(p, c)
 	}
 	return c
 }
 
+func (c *chunk) setLoading(p piece, load *transfer) {
+	for at := p.shared; at < p.shared+p.size; at += wordBytes {
+		c.loading[at%chunkBytes/wordBytes] = load
+	}
+}
+
+// startBulkLoad is startLoad by the copy engine, which counts the bytes on an mbarrier of the same block.
+func (t *thread) startBulkLoad(b *block, pieces []piece, counter uint64, rounds bool) {
+	p, c := t.mbarrier(b, counter), t.startLoad(b, pieces)
+	c.engine, c.rounds = true, rounds
+	bytes := len(pieces) * chunkBytes
+	p.due = append(p.due, completion{copies: []*transfer{c}, bytes: bytes, issuer: t, origin: c.origin})
+}
+
 // land ends a load, unless it is over.
 func (c *transfer) land() {
-	b := c.issuer.block
+	b := c.block
 	for _, p := range c.pieces {
-		bytes := b.shared[p.shared:][:chunkBytes]
+		bytes, filled := b.shared[p.shared:][:p.size], &b.chunks[p.shared/chunkBytes]
 		clear(bytes[copy(bytes, p.global):])
-		b.chunks[p.shared/chunkBytes] = chunk{}
-		if c.tensor == nil { // cp.async writes as its thread would
-			b.chunks[p.shared/chunkBytes] = chunk{writer: c.issuer, written: b.clock}
-		} else if c.tensor.TF32 {
-			for word := range slices.Chunk(bytes, 4) {
+		filled.setLoading(p, nil)
+		filled.writer = nil
+		if !c.engine { // cp.async writes as its thread would
+			filled.writer, filled.written = c.issuer, b.cluster.clock
+		}
+		if c.rounds {
+			for word := range slices.Chunk(bytes, wordBytes) {
 				put(word, roundToTF32(get(word), false))
 			}
 		}
@@ -82,13 +100,13 @@ func (c *transfer) land() {
 	c.pieces, c.inFlight = nil, false
 }
 
-func (t *thread) startStore(pieces []piece, tensor *abi.Tensor) *transfer {
+func (t *thread) startStore(pieces []piece) *transfer {
 	fenced := t.warp.lastFence()
 	for _, p := range pieces {
 		t.engineChunk(p.shared, fenced)
 		t.block.chunks[p.shared/chunkBytes].storing++
 	}
-	return t.newTransfer(pieces, tensor)
+	return t.newTransfer(t.block, pieces)
 }
 
 func (w *warp) lastFence() (clock int) {
@@ -103,7 +121,7 @@ func (c *transfer) readSource() {
 	if !c.inFlight {
 		return
 	}
-	b := c.issuer.block
+	b := c.block
 	for _, p := range c.pieces {
 		c.read = append(c.read, b.shared[p.shared:][:chunkBytes]...)
 		b.chunks[p.shared/chunkBytes].storing--
@@ -123,7 +141,7 @@ func (c *transfer) writeDestination() {
 func (b *block) finishTransfers() {
 	for _, c := range b.transfers {
 		if c.inFlight {
-			c.issuer.failAt(c.origin, "the block has ended with this copy in flight")
+			c.issuer.failAt(c.origin, fmt.Sprintf("block %d has ended with this copy in flight", b.number))
 		}
 		c.writeDestination()
 	}
@@ -153,17 +171,17 @@ func (in *instruction) asyncCopy() step {
 	r := in.scalars(min(max(len(in.operands), 3), 4))
 	return func(t *thread) {
 		to, from, size, present := t.r[r[0]], t.r[r[1]], t.r[r[2]], t.r[r[len(r)-1]]
-		if size != chunkBytes || present > size {
+		if size != 4 && size != 8 && size != chunkBytes || present > size {
 			t.failf("it cannot copy %d of %d bytes", present, size)
 		}
-		if (to|from)%chunkBytes != 0 {
-			t.failf("the addresses %#x and %#x are not both multiples of %d", to, from, chunkBytes)
+		if (to|from)%size != 0 {
+			t.failf("the addresses %#x and %#x are not both multiples of %d", to, from, size)
 		}
-		p := piece{shared: to}
+		p := piece{shared: to, size: size}
 		if present > 0 {
 			p.global = t.bytes(ir.GlobalSpace, from, present, 1, reading)
 		}
-		t.copies.copies = append(t.copies.copies, t.startLoad([]piece{p}, nil))
+		t.copies.copies = append(t.copies.copies, t.startLoad(t.block, []piece{p}))
 	}
 }
 
@@ -179,14 +197,16 @@ func (in *instruction) arriveWhenCopied() step {
 	in.needAll("arrive", "b64")
 	added, at := int(bit(!in.has("noinc"))), in.scalars(1)[0]
 	return func(t *thread) {
-		p := t.mbarrier(t.r[at])
+		p := t.mbarrier(t.block, t.r[at])
 		p.pending += added
 		p.due = append(p.due, completion{copies: t.copies.open(), arrivals: 1, issuer: t, origin: t.place()})
 	}
 }
 
 func (in *instruction) bulkCopy() step {
-	switch in.need("commit_group", "wait_group", "tensor") {
+	switch in.take("commit_group", "wait_group", "tensor") {
+	case "":
+		return in.loadBytes()
 	case "commit_group":
 		return func(t *thread) { t.stores.commit() }
 	case "wait_group":
@@ -208,15 +228,48 @@ func (in *instruction) bulkCopy() step {
 		in.expect(4, 1)
 		box, from := in.operands[0].registers, in.operands[1]
 		return func(t *thread) {
-			t.stores.copies = append(t.stores.copies, t.startStore(t.box(box, from.address(t), writing)))
+			pieces, _ := t.box(box, from.address(t), writing)
+			t.stores.copies = append(t.stores.copies, t.startStore(pieces))
 		}
 	}
+	return in.loadBox()
+}
+
+// loadBox is the copy of a box to the block's own shared memory, or to the same place in each block of a mask.
+func (in *instruction) loadBox() step {
 	in.needAll("global", "mbarrier::complete_tx::bytes")
-	in.expect(1, 4, 1)
+	targets := func(t *thread) []*block { return []*block{t.block} }
+	if in.has("multicast::cluster") {
+		in.expect(1, 4, 1, 1)
+		mask := in.operands[3].registers[0]
+		targets = func(t *thread) []*block { return t.peers(t.r[mask]) }
+	} else {
+		in.expect(1, 4, 1)
+	}
 	to, box, counter := in.operands[0], in.operands[1].registers, in.operands[2]
 	return func(t *thread) {
-		p, c := t.mbarrier(counter.address(t)), t.startLoad(t.box(box, to.address(t), reading))
-		bytes := len(c.pieces) * chunkBytes
-		p.due = append(p.due, completion{copies: []*transfer{c}, bytes: bytes, issuer: t, origin: c.origin})
+		pieces, tensor := t.box(box, to.address(t), reading)
+		for _, b := range targets(t) {
+			t.startBulkLoad(b, pieces, counter.address(t), tensor.TF32)
+		}
+	}
+}
+
+// loadBytes is cp.async.bulk without a tensor.
+func (in *instruction) loadBytes() step {
+	in.need("shared::cluster", "shared::cta")
+	in.needAll("global", "mbarrier::complete_tx::bytes")
+	r := in.scalars(4)
+	return func(t *thread) {
+		to, from, size := t.r[r[0]], t.r[r[1]], t.r[r[2]]
+		if (to|from|size)%chunkBytes != 0 {
+			t.failf("the addresses %#x and %#x and the size %d are not all multiples of %d", to, from, size, chunkBytes)
+		}
+		var pieces []piece
+		for at := uint64(0); at < size; at += chunkBytes {
+			global := t.bytes(ir.GlobalSpace, from+at, chunkBytes, 1, reading)
+			pieces = append(pieces, piece{shared: to + at, size: chunkBytes, global: global})
+		}
+		t.startBulkLoad(t.block, pieces, t.r[r[3]], false)
 	}
 }

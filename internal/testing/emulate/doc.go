@@ -6,8 +6,14 @@
 // Memory that nothing has written holds bytes of 0xFF, which is a NaN in every format. What a GPU leaves undefined is
 // an error of the launch, which names the instruction, the thread and the Go line.
 //
-// It has no caches, so a write is seen at once, fence or not. Blocks run one after another unless one polls, and
-// then two at a time. Products are summed in float64, and a warpgroup's are done when they are issued.
+// The blocks of a cluster run together. Each goes on until it has to wait for another, and their order is reversed in
+// every other cluster. A multicast claims the memory of all its blocks when it starts, and lands in each when that
+// block waits for it. It is an error to reach a block that has ended, to end one with a copy into it in flight, and to
+// use another block's mbarrier unless a barrier.cluster has followed its initialising.
+//
+// It has no caches, so a write is seen at once, fence or not. Clusters run one after another, and so do blocks without
+// them, except that a second block starts if the first polls. A persistent kernel has two blocks, or one cluster.
+// Products are summed in float64, and a warpgroup's are done when they are issued.
 //
 // The device:
 //
@@ -26,8 +32,10 @@
 // Running them:
 //
 //	thread.go      a thread's state
-//	block.go       the schedule, and deadlock
+//	block.go       the schedule of warps
+//	cluster.go     the schedule of blocks, deadlock, and the barrier of a cluster
 //	shared.go      shared memory, and the copies and fences that concern each part of it
+//	remote.go      addresses in other blocks of the cluster, and mapa
 //
 // The instructions of PTX:
 //

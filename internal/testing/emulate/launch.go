@@ -45,34 +45,37 @@ func (l *launch) run(asked *device.Launch, maxShared int) (err error) {
 	if threads := volume(l.shape); threads > l.MaxThreads() {
 		return fmt.Errorf("a block has %d threads, and this kernel allows %d", threads, l.MaxThreads())
 	}
+	if l.grid[0]%l.clusterSize() != 0 {
+		return fmt.Errorf("%d blocks along X do not make clusters of %d", l.grid[0], l.clusterSize())
+	}
 
 	if asked.Cooperative {
 		if err := device.CheckResident(asked, multiprocessors); err != nil {
 			return err
 		}
 	}
-	l.runBlocks()
+	l.runClusters()
 	return nil
 }
 
-// runBlocks runs the blocks in order. The next starts early, if there is room, only while those that run are polling
-// and so may be waiting for it.
-func (l *launch) runBlocks() {
-	var running, idle []*block
-	for next, all := 0, volume(l.grid); next < all || len(running) > 0; {
-		isStuck := !slices.ContainsFunc(running, func(b *block) bool { return !b.polling })
-		if isStuck && next < all && len(running) < multiprocessors {
+// runClusters runs the clusters in order. The next starts early, if there is room, only while those that run are
+// polling and so may be waiting for it.
+func (l *launch) runClusters() {
+	var running, idle []*cluster
+	for next, all := 0, volume(l.grid)/l.clusterSize(); next < all || len(running) > 0; {
+		isStuck := !slices.ContainsFunc(running, func(c *cluster) bool { return !c.polling })
+		if isStuck && next < all && len(running)*l.clusterSize() < multiprocessors {
 			if len(idle) == 0 {
-				idle = append(idle, newBlock(l))
+				idle = append(idle, newCluster(l))
 			}
 			idle[0].start(next)
 			running, idle = append(running, idle[0]), idle[1:]
 			next++
 		}
-		running = slices.DeleteFunc(running, func(b *block) bool {
-			hasEnded := b.takeTurn()
+		running = slices.DeleteFunc(running, func(c *cluster) bool {
+			hasEnded := c.takeTurn()
 			if hasEnded {
-				idle = append(idle, b)
+				idle = append(idle, c)
 			}
 			return hasEnded
 		})
@@ -112,7 +115,7 @@ func (l *launch) prepare(asked *device.Launch) {
 func (l *launch) prepareTiles(asked *device.Launch, plan *abi.TileLaunch) {
 	blocks := int(asked.Blocks())
 	if plan.Persistent {
-		blocks = min(blocks, multiprocessors)
+		blocks = max(min(blocks, multiprocessors), l.clusterSize())
 	}
 	l.grid, l.shape, l.dynamicBytes = [3]int{blocks, 1, 1}, [3]int{plan.Threads, 1, 1}, plan.Shared
 

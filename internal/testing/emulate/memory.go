@@ -12,7 +12,7 @@ const (
 	regionShift = 32
 	offsetMask  = 1<<regionShift - 1
 
-	sharedRegion = 1 // the block's shared memory
+	sharedRegion = 1 // the cluster's shared memory
 	localRegion  = 2 // the thread's frames
 	firstRegion  = 16
 
@@ -82,9 +82,10 @@ func (t *thread) bytes(space ir.AddressSpace, address, size, align uint64, how a
 	}
 	switch number := address >> regionShift; {
 	case space == ir.SharedSpace:
-		return t.sharedBytes(address, size, how)
+		return t.sharedBytes(t.block, address, size, how)
 	case space == ir.AnySpace && number == sharedRegion:
-		return t.sharedBytes(address&offsetMask, size, how)
+		b, there := t.locate(address & offsetMask)
+		return t.sharedBytes(b, there, size, how)
 	case space == ir.AnySpace && number == localRegion:
 		bytes := within(t.local, address&offsetMask, size)
 		if bytes == nil {

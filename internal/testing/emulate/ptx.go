@@ -49,6 +49,8 @@ func (in *instruction) step() step {
 		return in.convert()
 	case "cvta", "isspacep":
 		return in.addressSpace()
+	case "mapa":
+		return in.mapAddress()
 	case "ld", "st":
 		return in.loadOrStore()
 	case "atom", "red":
@@ -58,6 +60,8 @@ func (in *instruction) step() step {
 	case "nanosleep":
 		in.need("u32")
 		return (*thread).poll
+	case "exit":
+		return func(t *thread) { t.block.exit(t) }
 	case "trap":
 		return func(t *thread) { t.failf("it traps") }
 	case "shfl":

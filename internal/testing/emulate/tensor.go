@@ -49,7 +49,7 @@ func (t *thread) box(operands []register, shared uint64, how access) ([]piece, *
 		hasRow := uint64(row) < m.Size[1] && uint64(plane) < m.Size[2]
 		start := m.Address + uint64(row)*m.Stride[0] + uint64(plane)*m.Stride[1]
 		for at := left; at < left+width; at += chunkBytes {
-			p := piece{shared: swizzle(shared, m.Swizzle)}
+			p := piece{shared: swizzle(shared, m.Swizzle), size: chunkBytes}
 			shared += chunkBytes
 			if hasRow && 0 <= at && at < rowBytes {
 				size := uint64(chunkBytes) // a store does not clip within a chunk

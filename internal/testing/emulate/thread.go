@@ -26,8 +26,10 @@ type thread struct {
 	mask    uint32   // which those are
 	offer   uint64   // what it has brought for them
 	awaits  *phases  // the mbarrier that it waits for, if any
+	tested  *phases  // the one that it has last tested, if that was in vain
+	passes  int      // which pass of the cluster's barrier it has arrived for, until it has waited; or 0
 
-	fenced int // the block's clock at its last fence.proxy.async
+	fenced int // the cluster's clock at its last fence.proxy.async
 	copies copyGroups
 	stores copyGroups
 }
@@ -72,9 +74,14 @@ func (t *thread) stop() {
 func (t *thread) poll() {
 	t.polls++
 	if t.polls%8 == 0 {
-		t.stop()
-		t.warp.paused |= t.bit()
+		t.pause()
 	}
+}
+
+// pause takes the thread out of the schedule until the next turn.
+func (t *thread) pause() {
+	t.stop()
+	t.warp.paused |= t.bit()
 }
 
 const (
@@ -160,12 +167,16 @@ func specialRegister(name string) func(t *thread) int {
 		return func(t *thread) int { return t.block.launch.shape[axis] }
 	case "nctaid":
 		return func(t *thread) int { return t.block.launch.grid[axis] }
+	case "cluster_ctarank":
+		return func(t *thread) int { return t.block.rank }
+	case "cluster_nctarank":
+		return func(t *thread) int { return len(t.block.cluster.blocks) }
 	case "laneid":
 		return (*thread).lane
 	case "dynamic_smem_size":
 		return func(t *thread) int { return t.block.launch.dynamicBytes }
 	case "clock64", "globaltimer": // counted, so that a run can be repeated
-		return func(t *thread) int { return 1000 * t.block.tick() }
+		return func(t *thread) int { return 1000 * t.block.cluster.tick() }
 	}
 	return nil
 }
