@@ -6,8 +6,6 @@ import (
 	"github.com/weft-gpu/weft/internal/abi"
 )
 
-const weftPath = "github.com/weft-gpu/weft"
-
 // ArgumentOf describes an argument of which only the static type is known. It returns nil if that says too little:
 // an interface may hold anything, and a struct that embeds weft.AnyBuffer may be a buffer of anything.
 func ArgumentOf(t types.Type) *abi.Argument {
@@ -60,7 +58,7 @@ func (s *embeddingSearch) visit(t types.Type, addressable bool) {
 }
 
 func (s *embeddingSearch) note(named *types.Named, addressable bool) {
-	if TypeOf(named).PkgPath() != weftPath {
+	if TypeOf(named).PkgPath() != abi.ModulePath {
 		return
 	}
 	switch named.Obj().Name() {

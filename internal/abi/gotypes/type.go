@@ -171,3 +171,9 @@ func Parts(t types.Type) []types.Type {
 	}
 	return parts
 }
+
+// IsMap reports whether t is a map, with or without a name.
+func IsMap(t types.Type) bool {
+	_, ok := t.Underlying().(*types.Map)
+	return ok
+}

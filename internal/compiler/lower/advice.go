@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"golang.org/x/tools/go/ssa"
+
+	"github.com/weft-gpu/weft/internal/abi"
 )
 
 // Advice must be something that the user can do. "Launch more threads" is not, if the go statement is in a library.
@@ -54,7 +56,7 @@ func (l *lowerer) isLibrary(fn *ssa.Function) bool {
 	if pkg == nil || fn.Syntax() == nil {
 		return false
 	}
-	return l.prog.IsLibrary(pkg) && !strings.HasPrefix(pkg.Path()+"/", modulePath+"/")
+	return l.prog.IsLibrary(pkg) && !strings.HasPrefix(pkg.Path()+"/", abi.ModulePath+"/")
 }
 
 // variableAdvice says what to do about a package variable that a kernel cannot use.

@@ -6,6 +6,7 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/weft-gpu/weft/internal/abi/gotypes"
 	"github.com/weft-gpu/weft/internal/compiler/ir"
 )
 
@@ -25,7 +26,7 @@ func (f *function) putValue(c *call) value {
 		return f.Call(target, all[:len(target.Params)]...) // only what has parts needs to know its place
 	}
 	hasFormatter := func(t types.Type) bool {
-		return hasInfo(t, types.IsConstType) || isList(t) || hasAddress(t) && !isMap(t)
+		return hasInfo(t, types.IsConstType) || isList(t) || hasAddress(t) && !gotypes.IsMap(t)
 	}
 	return byOpenedType(1, hasFormatter, answer)(f, c)
 }
@@ -57,7 +58,7 @@ func (f *function) formatterFor(t types.Type, data *ir.Value) (name string, oper
 	if s, isStruct := t.Underlying().(*types.Struct); isStruct {
 		return "putStruct", append(x, f.Int64(int64(s.NumFields())))
 	}
-	if isMap(t) {
+	if gotypes.IsMap(t) {
 		return "putMap", append(x, f.isZero(data))
 	}
 	if !isList(t) {

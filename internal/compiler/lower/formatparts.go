@@ -4,6 +4,7 @@ import (
 	"go/types"
 	"slices"
 
+	"github.com/weft-gpu/weft/internal/abi/gotypes"
 	"github.com/weft-gpu/weft/internal/compiler/ir"
 )
 
@@ -132,7 +133,7 @@ func (f *function) describePart(t types.Type, _ *ir.Value, args []value) value {
 
 // entryAfter is a case of fmt.entryAfter.
 func (f *function) entryAfter(t types.Type, data *ir.Value, args []value) value {
-	if t == nil || !isMap(t) {
+	if t == nil || !gotypes.IsMap(t) {
 		return value{f.Int64(0)}
 	}
 	stride, last := f.Int64(f.mapType(t).layout.Stride), f.callRuntime("MapLast", data).scalar()

@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/tools/go/ssa"
 
+	"github.com/weft-gpu/weft/internal/abi"
 	"github.com/weft-gpu/weft/internal/compiler/intrinsic"
 	"github.com/weft-gpu/weft/internal/compiler/ir"
 )
@@ -19,9 +20,8 @@ import (
 //   - One that only the host can run is refused.
 
 const (
-	modulePath  = "github.com/weft-gpu/weft"
-	gpuPath     = modulePath + "/gpu"
-	stridedPath = modulePath + "/internal/abi/strided"
+	gpuPath     = abi.ModulePath + "/gpu"
+	stridedPath = abi.ModulePath + "/internal/abi/strided"
 )
 
 // provided lowers a call that does not go to a Go body, and reports whether c is one.
@@ -87,13 +87,13 @@ func qualifiedName(fn *ssa.Function) string {
 var hostOnly = []string{
 	"fmt", "log", "net", "os", "reflect", "runtime", "syscall", "testing",
 	"internal/reflectlite", "internal/sync", "internal/godebug",
-	modulePath + "/internal/device/sim",
-	modulePath + "/internal/host",
+	abi.ModulePath + "/internal/device/sim",
+	abi.ModulePath + "/internal/host",
 }
 
 // isHostOnly reports whether only the host can run the package with that path.
 func isHostOnly(path string) bool {
-	if path == modulePath || path == "sync" { // but not those below them, such as gpu and sync/atomic
+	if path == abi.ModulePath || path == "sync" { // but not those below them, such as gpu and sync/atomic
 		return true
 	}
 	if path == "net/url" { // which is only about text

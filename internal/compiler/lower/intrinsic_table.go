@@ -4,6 +4,7 @@ import (
 	"math"
 	"sync"
 
+	"github.com/weft-gpu/weft/internal/abi"
 	"github.com/weft-gpu/weft/internal/abi/record"
 	"github.com/weft-gpu/weft/internal/compiler/intrinsic"
 	"github.com/weft-gpu/weft/internal/compiler/ir"
@@ -34,8 +35,8 @@ func expansionTable() map[string]expansion {
 		gpu + "DynamicShared":    (*function).dynamicSharedMemory,
 
 		// Buffers: intrinsic_buffer.go.
-		modulePath + ".Buffer.Elems": (*function).bufferElems,
-		modulePath + ".Buffer.Len":   (*function).bufferLen,
+		abi.ModulePath + ".Buffer.Elems": (*function).bufferElems,
+		abi.ModulePath + ".Buffer.Len":   (*function).bufferLen,
 
 		// Shuffles of any type: intrinsic_warp.go.
 		gpu + "shuffle":     shuffleWith(intrinsic.Shuffle),

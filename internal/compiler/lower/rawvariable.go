@@ -5,8 +5,6 @@ import (
 	"slices"
 
 	"golang.org/x/tools/go/ssa"
-
-	"github.com/weft-gpu/weft/internal/compiler/initvars/writers"
 )
 
 // An unsafe.Pointer does not tell what it points to, so a launch cannot copy that. But a package variable that only
@@ -21,9 +19,8 @@ func (l *lowerer) typeOnHost(g *ssa.Global) types.Type {
 	if !types.Identical(elemOf(g.Type()).Underlying(), rawPointer) {
 		return g.Type()
 	}
-	initial, initialErr := l.prog.Initialiser(g)
-	found, findErr := writers.Find(l.prog, g)
-	if initial == nil || initialErr != nil || findErr != nil || found.Later != nil || found.LazyWrite != nil {
+	initial, found, err := l.writersOf(g)
+	if initial == nil || err != nil || found.Later != nil || found.LazyWrite != nil {
 		return g.Type()
 	}
 

@@ -103,8 +103,3 @@ func typeName(t types.Type) string {
 	}
 	return types.TypeString(t, (*types.Package).Name)
 }
-
-func isMap(t types.Type) bool {
-	_, ok := t.Underlying().(*types.Map)
-	return ok
-}

@@ -118,14 +118,9 @@ func isOfRuntime(g *ssa.Global) bool {
 
 // findWriters declares the functions that initialise v, or refuses v if other code may write it too.
 func (l *lowerer) findWriters(v *variable) {
-	initial, initialErr := l.prog.Initialiser(v.source)
-	found, findErr := writers.Find(l.prog, v.source)
+	_, found, err := l.writersOf(v.source)
 	v.Findings = found
-	if initial != nil && !slices.Contains(v.AtInit, initial) {
-		v.AtInit = append(v.AtInit, initial)
-	}
-
-	if err := errors.Join(initialErr, findErr); err != nil {
+	if err != nil {
 		v.refuse(l.variableAdvice(v.source), "is used by code that cannot be read: %v", err)
 		return
 	}
@@ -136,6 +131,16 @@ func (l *lowerer) findWriters(v *variable) {
 	for _, fn := range v.AtInit {
 		l.function(fn)
 	}
+}
+
+// writersOf returns the function that holds g's initial value, or nil, and all code that may write g, with that one.
+func (l *lowerer) writersOf(g *ssa.Global) (initial *ssa.Function, found writers.Findings, err error) {
+	initial, initialErr := l.prog.Initialiser(g)
+	found, findErr := writers.Find(l.prog, g)
+	if initial != nil && !slices.Contains(found.AtInit, initial) {
+		found.AtInit = append(found.AtInit, initial)
+	}
+	return initial, found, errors.Join(initialErr, findErr)
 }
 
 // describeWrite returns words such as "is written at table.go:12".

@@ -85,6 +85,25 @@ func (f *file) addDecl(node ast.Node, doc *ast.CommentGroup, names ...*ast.Ident
 	return d
 }
 
+// membersOf returns the names of the files' members, and the [funcName] of each of their methods. It leaves the files
+// as they are, as they may never become part of a package.
+func membersOf(files ...*file) names {
+	declared := names{}
+	for _, f := range files {
+		alone := &file{File: f.File, pkg: newLonePackage()}
+		alone.index()
+		for name := range alone.pkg.byName {
+			declared[name] = true
+		}
+		for _, d := range alone.decls {
+			if name := d.bodyName(); name != "" {
+				declared[name] = true
+			}
+		}
+	}
+	return declared
+}
+
 // receiverName returns the first name in a method's receiver type, which is List in "func (l *List[T]) Len()".
 func receiverName(method *ast.FuncDecl) string {
 	for n := range ast.Preorder(method.Recv.List[0].Type) {

@@ -83,15 +83,8 @@ func declaredIn(f *ast.File) (declared []string) {
 	if f == nil {
 		return nil
 	}
-	alone := &file{File: f, pkg: newLonePackage()}
-	alone.index()
-	for name := range alone.pkg.byName {
+	for name := range membersOf(&file{File: f}) {
 		declared = append(declared, f.Name.Name+"."+name)
-	}
-	for _, d := range alone.decls {
-		if name := d.bodyName(); strings.Contains(name, ".") {
-			declared = append(declared, f.Name.Name+"."+name)
-		}
 	}
 	return declared
 }

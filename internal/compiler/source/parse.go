@@ -7,6 +7,7 @@ import (
 	"go/token"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"sync"
 	"sync/atomic"
@@ -66,11 +67,15 @@ func (p *pkg) parse() error {
 	return p.err
 }
 
-// parseFiles parses some of the package's files, all at once.
-func (p *pkg) parseFiles(names []string) ([]*file, error) {
+// parseFiles parses some of the package's files, all at once. It takes from the parsed ones what they have.
+func (p *pkg) parseFiles(names []string, parsed []*file) ([]*file, error) {
 	files := make([]*file, len(names))
 	var group errgroup.Group
 	for i, name := range names {
+		if at := slices.IndexFunc(parsed, func(f *file) bool { return f.path == p.filePath(name) }); at >= 0 {
+			files[i] = parsed[at]
+			continue
+		}
 		group.Go(func() (err error) {
 			files[i], err = p.parseFile(name)
 			return err

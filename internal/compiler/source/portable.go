@@ -29,19 +29,19 @@ const unknownProcessor = "gpu"
 // chooseFiles parses the files to compile for a GPU.
 func (p *pkg) chooseFiles() ([]*file, error) {
 	if !p.Standard && len(p.SFiles) == 0 {
-		return p.parseFiles(p.builtFiles())
+		return p.parseFiles(p.builtFiles(), nil)
 	}
 
 	if slices.Contains(standardWithoutTag, p.path) {
-		return p.filesFor(unknownProcessor)
+		return p.filesFor(unknownProcessor, nil)
 	}
 
-	tagged, err := p.filesFor("")
+	tagged, err := p.filesFor("", nil)
 	if err != nil || p.Standard || p.mayHoldKernels() || !haveAssembly(tagged...) {
 		return tagged, err
 	}
 	// These are files that the host's build has passed over, so a fault in them is no reason to fail.
-	portable, err := p.filesFor(unknownProcessor)
+	portable, err := p.filesFor(unknownProcessor, tagged)
 	if err != nil {
 		return tagged, nil
 	}
@@ -111,7 +111,8 @@ func (p *pkg) mayHoldKernels() bool {
 }
 
 // filesFor parses the files that [pureGoTags] choose for a processor, or if that is "", for the host's.
-func (p *pkg) filesFor(processor string) ([]*file, error) {
+// Those that are among the parsed ones are not parsed again.
+func (p *pkg) filesFor(processor string, parsed []*file) ([]*file, error) {
 	context := build.Default
 	context.CgoEnabled = !p.Standard && len(p.CgoFiles) > 0
 	context.BuildTags = slices.Concat(pureGoTags, p.workspace.command.userTags())
@@ -136,7 +137,7 @@ func (p *pkg) filesFor(processor string) ([]*file, error) {
 			names = append(names, name)
 		}
 	}
-	return p.parseFiles(names)
+	return p.parseFiles(names, parsed)
 }
 
 // haveAssembly reports whether the files declare a function without a body.
@@ -177,22 +178,6 @@ func (f *file) namedImports() (n int) {
 	return n
 }
 
-// membersOf returns the names of the files' members, and the [funcName] of each of their methods.
-func membersOf(files ...*file) names {
-	declared := names{}
-	for _, f := range files {
-		for name := range f.Scope.Objects {
-			declared[name] = true
-		}
-		for _, d := range f.Decls {
-			if fn, ok := d.(*ast.FuncDecl); ok && fn.Recv != nil {
-				declared[funcName(fn)] = true
-			}
-		}
-	}
-	return declared
-}
-
 // mentionedIn returns the names that each file uses and does not declare.
 func mentionedIn(files ...*file) names {
 	mentioned := names{}
@@ -204,33 +189,4 @@ func mentionedIn(files ...*file) names {
 		}
 	}
 	return mentioned
-}
-
-// hasTypeAsBuilt reports whether a declaration depends on no constant or type of a file that the host's build lacks.
-// Otherwise the host's variable may be of another size, or point to something that is.
-func (d *decl) hasTypeAsBuilt(seen map[*decl]bool) bool {
-	if d == nil || seen[d] || d.file.isStandIn {
-		return true
-	}
-	seen[d] = true
-	if !slices.Contains(d.file.pkg.builtFiles(), filepath.Base(d.file.path)) {
-		return false
-	}
-
-	isAsBuilt := true
-	ast.Inspect(d.node, func(n ast.Node) bool {
-		switch n.(type) {
-		case *ast.BlockStmt: // a function's body has no say in a type
-			return false
-		case *ast.Ident, *ast.SelectorExpr, *ast.Field:
-			d.references(n, func(home *pkg, name string) {
-				if home != nil && home.parse() == nil {
-					isAsBuilt = isAsBuilt && home.byName[name].hasTypeAsBuilt(seen)
-				}
-			})
-			return false
-		}
-		return true
-	})
-	return isAsBuilt
 }

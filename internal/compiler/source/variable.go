@@ -12,6 +12,7 @@ import (
 	"go/token"
 	"go/types"
 	"os"
+	"path/filepath"
 	"runtime/debug"
 	"slices"
 	"strings"
@@ -98,6 +99,35 @@ func (p *Program) IsAsBuilt(g *ssa.Global) bool {
 		}
 	}
 	return true
+}
+
+// hasTypeAsBuilt reports whether a declaration depends on no constant or type of a file that the host's build lacks.
+// Otherwise the host's variable may be of another size, or point to something that is.
+func (d *decl) hasTypeAsBuilt(seen map[*decl]bool) bool {
+	if d == nil || seen[d] || d.file.isStandIn {
+		return true
+	}
+	seen[d] = true
+	if !slices.Contains(d.file.pkg.builtFiles(), filepath.Base(d.file.path)) {
+		return false
+	}
+
+	isAsBuilt := true
+	ast.Inspect(d.node, func(n ast.Node) bool {
+		switch n.(type) {
+		case *ast.BlockStmt: // a function's body has no say in a type
+			return false
+		case *ast.Ident, *ast.SelectorExpr, *ast.Field:
+			d.references(n, func(home *pkg, name string) {
+				if home != nil && home.parse() == nil {
+					isAsBuilt = isAsBuilt && home.byName[name].hasTypeAsBuilt(seen)
+				}
+			})
+			return false
+		}
+		return true
+	})
+	return isAsBuilt
 }
 
 // isSetByFlag reports whether the build, which may be nil, had -ldflags="-X package.variable=value".

@@ -145,14 +145,10 @@ func (f *flow) gather(instr ssa.Instruction) {
 func hasMapOperand(instr ssa.Instruction) bool {
 	switch instr.(type) {
 	case *ssa.Lookup, *ssa.MapUpdate, *ssa.Range, ssa.CallInstruction:
-		return slices.ContainsFunc(instr.Operands(nil), func(v *ssa.Value) bool { return *v != nil && isMap((*v).Type()) })
+		isMap := func(v *ssa.Value) bool { return *v != nil && gotypes.IsMap((*v).Type()) }
+		return slices.ContainsFunc(instr.Operands(nil), isMap)
 	}
 	return false
-}
-
-func isMap(t types.Type) bool {
-	_, ok := t.Underlying().(*types.Map)
-	return ok
 }
 
 func (f *flow) addToPools(values ...ssa.Value) {
@@ -213,7 +209,7 @@ func (f *flow) startCall(site *ssa.CallCommon) {
 		switch builtin.Name() {
 		case "copy", "clear", "delete":
 			f.mark(site.Args[0], written)
-			f.changesMaps = f.changesMaps || isMap(site.Args[0].Type())
+			f.changesMaps = f.changesMaps || gotypes.IsMap(site.Args[0].Type())
 		case "append":
 			f.mark(site.Args[0], anything)
 		}

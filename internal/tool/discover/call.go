@@ -7,14 +7,15 @@ import (
 	"slices"
 
 	"golang.org/x/tools/go/ssa"
+
+	"github.com/weft-gpu/weft/internal/abi"
 )
 
 const (
-	weftPath = "github.com/weft-gpu/weft"
-	algoPath = weftPath + "/algo"
+	algoPath = abi.ModulePath + "/algo"
 
 	// settingsPath counts as a part of package weft, since package algo takes the option Named from it.
-	settingsPath = weftPath + "/internal/abi/settings"
+	settingsPath = abi.ModulePath + "/internal/abi/settings"
 )
 
 // weftName returns the name of the function or method of package weft that v calls, or "" if v is no such call.
@@ -33,7 +34,7 @@ func weftCallee(call *ssa.CallCommon) string {
 	if callee == nil || len(callee.FreeVars) > 0 { // a method value has its receiver elsewhere than in the arguments
 		return ""
 	}
-	if path := packagePath(callee); path != weftPath && path != settingsPath {
+	if path := packagePath(callee); path != abi.ModulePath && path != settingsPath {
 		return ""
 	}
 	return callee.Object().Name()
@@ -72,7 +73,7 @@ func isWeftType(t types.Type, names ...string) bool {
 		return false
 	}
 	path := named.Obj().Pkg().Path()
-	return (path == weftPath || path == settingsPath) && slices.Contains(names, named.Obj().Name())
+	return (path == abi.ModulePath || path == settingsPath) && slices.Contains(names, named.Obj().Name())
 }
 
 // argumentOfType returns the first argument whose type is the named one of package weft, or a pointer to that.

@@ -7,6 +7,7 @@ import (
 
 	"golang.org/x/tools/go/ssa"
 
+	"github.com/weft-gpu/weft/internal/abi"
 	"github.com/weft-gpu/weft/internal/compiler/devrt"
 	"github.com/weft-gpu/weft/internal/compiler/source"
 )
@@ -54,12 +55,12 @@ func Find(w *source.Workspace) (*Findings, error) {
 	// make its arguments. The functions of the rest need not even be type-checked, and those of package weft are known
 	// by their names.
 	root, _, _ := w.Root()
-	follow := w.Dependents(weftPath)
+	follow := w.Dependents(abi.ModulePath)
 	for _, path := range w.Editable() {
-		follow[path] = follow[path] || !strings.HasPrefix(path, weftPath+"/")
+		follow[path] = follow[path] || !strings.HasPrefix(path, abi.ModulePath+"/")
 	}
 	follow[root] = true
-	follow[weftPath] = false
+	follow[abi.ModulePath] = false
 	loader := w.NewLoader(source.Config{
 		Opaque:  func(path, _ string) bool { return !follow[path] },
 		Runtime: devrt.Source(),

@@ -6,6 +6,8 @@ import (
 	"slices"
 
 	"golang.org/x/tools/go/ssa"
+
+	"github.com/weft-gpu/weft/internal/abi"
 )
 
 // maxFrames is how many frames a function gets. Their number can grow exponentially with the depth of a program's
@@ -183,7 +185,7 @@ func mayHoldLaunch(t types.Type, seen map[types.Type]bool) bool {
 	seen[t] = true
 
 	named, isNamed := types.Unalias(t).(*types.Named)
-	if isNamed && named.Obj().Pkg() != nil && named.Obj().Pkg().Path() == weftPath && !types.IsInterface(t) {
+	if isNamed && named.Obj().Pkg() != nil && named.Obj().Pkg().Path() == abi.ModulePath && !types.IsInterface(t) {
 		return isWeftType(t, "Kernel", "Option", "Grid", "LinkData", "Candidate")
 	}
 

@@ -14,6 +14,7 @@ import (
 
 	"golang.org/x/tools/go/ssa"
 
+	"github.com/weft-gpu/weft/internal/abi"
 	"github.com/weft-gpu/weft/internal/abi/gotypes"
 	"github.com/weft-gpu/weft/internal/compiler/devrt"
 	"github.com/weft-gpu/weft/internal/compiler/source"
@@ -43,7 +44,8 @@ func (f *Findings) libraryFuncsGiving(static types.Type) []*ssa.Function {
 	var giving []*ssa.Function
 	for _, callee := range mentionedBy(f.walked) {
 		path := packagePath(callee)
-		isLibrary := path != "" && callee.Parent() == nil && !f.followed[path] && !strings.HasPrefix(path+"/", weftPath+"/")
+		isOfWeft := strings.HasPrefix(path+"/", abi.ModulePath+"/")
+		isLibrary := path != "" && callee.Parent() == nil && !f.followed[path] && !isOfWeft
 		if !isLibrary || !isDeclared && f.Program.IsStandard(callee.Object().Pkg()) {
 			continue
 		}

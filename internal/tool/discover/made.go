@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/tools/go/ssa"
 
+	"github.com/weft-gpu/weft/internal/abi"
 	"github.com/weft-gpu/weft/internal/abi/gotypes"
 	"github.com/weft-gpu/weft/internal/compiler/source"
 )
@@ -102,7 +103,7 @@ func isUsedUp(v ssa.Value) bool {
 }
 
 // keepNothing lists packages whose functions do not hand back what they are passed.
-var keepNothing = []string{"fmt", "log", "log/slog", "testing", weftPath, algoPath}
+var keepNothing = []string{"fmt", "log", "log/slog", "testing", abi.ModulePath, algoPath}
 
 // usesUp is [isUsedUp] for one instruction.
 func usesUp(instr ssa.Instruction, v ssa.Value) bool {
