@@ -37,6 +37,9 @@ type Front struct {
 	loader   *source.Loader // which knows what has been read of the source
 
 	allocations []analysis.Allocation
+
+	isLarge bool // see large.go
+	spares  bool // it is inlined sparingly
 }
 
 // ShortName returns the name of fn and of its type arguments, with each package by its last name only.
@@ -58,10 +61,10 @@ func Analyse(job lower.Request) (front *Front, err error) {
 	// and the work starts again if the user wants the code as it was written.
 	//
 	// A heap costs registers, so the first attempt does without: it inlines more, and cuts off paths to a panic.
-	err = front.accept()
+	lowered, err := front.accept(front.lowerAnew)
 	if _, isRefused := errors.AsType[*lower.Refused](err); isRefused {
 		front.job.Heap = true
-		err = front.accept()
+		lowered, err = front.accept(front.lowerAnew)
 	}
 	if err != nil {
 		return nil, err
@@ -70,6 +73,11 @@ func Analyse(job lower.Request) (front *Front, err error) {
 		if err := front.lowerAsWritten(); err != nil {
 			return nil, err
 		}
+		return front, nil
+	}
+	front.isLarge = isLargeKernel(front.module)
+	if front.isLarge {
+		return front.inlinedSparingly(lowered), nil
 	}
 	return front, nil
 }
@@ -86,9 +94,14 @@ func loadInputs(inputs []abi.Input) ([]abi.Input, error) {
 	return loaded, nil
 }
 
-// lower translates the function anew, and returns a pipeline for the result.
-func (f *Front) lower() (*lower.Result, *pipeline, error) {
-	lowered, err := lower.Lower(f.job)
+// translation makes a module of the function that no pass has seen.
+type translation func() (*lower.Result, error)
+
+func (f *Front) lowerAnew() (*lower.Result, error) { return lower.Lower(f.job) }
+
+// lower translates the function, and returns a pipeline for the result.
+func (f *Front) lower(translate translation) (*lower.Result, *pipeline, error) {
+	lowered, err := translate()
 	if err != nil {
 		return nil, nil, err
 	}
@@ -103,20 +116,21 @@ func (f *Front) lower() (*lower.Result, *pipeline, error) {
 }
 
 // accept lowers and inlines the function, refuses it if a GPU cannot run it, and finds what the host must know.
-func (f *Front) accept() error {
-	lowered, p, err := f.lower()
+func (f *Front) accept(translate translation) (*lower.Result, error) {
+	lowered, p, err := f.lower(translate)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	p.options.Optimize = true
+	p.spares = f.spares
 	p.hoists = f.job.Optimize && !f.job.ReadsInPlace // code as written must have the same parameters
 	p.run(measuring, settling, accepting)
 	if len(lowered.NextLive) > 0 && p.pointers.MixesGlobals(f.module) {
 		f.job.Live = f.job.Live.With(lowered.NextLive)
-		return f.accept()
+		return f.accept(f.lowerAnew)
 	}
 	if len(p.problems) > 0 {
-		return &lower.Refused{Problems: p.problems, Root: lowered.Root}
+		return nil, &lower.Refused{Problems: p.problems, Root: lowered.Root}
 	}
 	f.Facts = analysis.Facts(f.module, p.knownPointers())
 	if intrinsic.VisitorsOf(f.module.Funcs()).NeedKeeper() {
@@ -129,7 +143,7 @@ func (f *Front) accept() error {
 	f.Loop = analysis.LoopShape(f.module.Entry, f.job.Loop)
 	f.Reach = analysis.Reach(f.module, p.knownPointers(), f.job.Options)
 	f.support(p)
-	return nil
+	return lowered, nil
 }
 
 // support ends the front end's work.
@@ -146,7 +160,7 @@ func (f *Front) support(p *pipeline) {
 // lowerAsWritten does the least that the function needs in order to run, so that a debugger shows it as it is.
 func (f *Front) lowerAsWritten() error {
 	f.job.Variables = f.job.Debug
-	lowered, p, err := f.lower()
+	lowered, p, err := f.lower(f.lowerAnew)
 	if err != nil {
 		return err
 	}

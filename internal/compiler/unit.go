@@ -72,6 +72,8 @@ func (f *Front) variant(launch abi.Launch, sample *guard.Sizes, to target) (unit
 
 	p := newPipeline(m, options, f.switches)
 	p.facts = f.Facts
+	p.isLarge = f.isLarge
+	p.unrollLimits = f.unrollLimits()
 	p.launch = launch
 	p.sample = sample
 	if options.Optimize && !m.IsOfTiles() {
@@ -105,6 +107,7 @@ func (f *Front) variant(launch abi.Launch, sample *guard.Sizes, to target) (unit
 		return nil, &lower.Refused{Problems: problems}
 	}
 
+	code := nvvm.Module(m, detailFor(options, withLines))
 	return &Unit{
 		Table:  record.Table{Sites: p.sites, Types: f.types, Loop: f.Loop},
 		front:  f,
@@ -115,7 +118,7 @@ func (f *Front) variant(launch abi.Launch, sample *guard.Sizes, to target) (unit
 		terms:  p.terms(),
 		checks: checks,
 		program: link.Program{
-			Code:     nvvm.Module(m, detailFor(options, withLines)),
+			Code:     code,
 			Arch:     arch,
 			Options:  options,
 			Launch:   linked,
@@ -123,10 +126,20 @@ func (f *Front) variant(launch abi.Launch, sample *guard.Sizes, to target) (unit
 			Foreign:  link.FindForeign(m),
 			IsKernel: f.IsKernel,
 			HasLines: withLines,
-			// This can hold for unoptimised code alone, where a func value may lead to any function of its type.
-			Recurses: len(analysis.Recursive(m.Funcs())) > 0,
+			IsLarge:  f.isLarge,
+			Recurses: recursionBySymbol(m, code),
 		},
 	}, nil
+}
+
+// recursionBySymbol says of each function whether it may reach itself. That can hold for unoptimised code alone, where
+// a func value may lead to any function of its type.
+func recursionBySymbol(m *ir.Module, code nvvm.Output) map[string]bool {
+	recursive, bySymbol := analysis.Recursive(m.Funcs()), map[string]bool{}
+	for f, symbol := range code.Symbols {
+		bySymbol[symbol] = recursive[f]
+	}
+	return bySymbol
 }
 
 func detailFor(options abi.Options, withLines bool) nvvm.Detail {

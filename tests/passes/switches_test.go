@@ -34,7 +34,10 @@ func dumped(printed string) []string { return firstGroups(`(?m)^# \S+ after ([a-
 // passesThatRun leaves out the one that takes the place of inline, and those for captured variables and the heap.
 func passesThatRun(t *testing.T) []string {
 	return slices.DeleteFunc(passNames(t), func(name string) bool {
-		return slices.Contains([]string{"inline-required", "hoist-arguments", "move-to-heap", "expand-allocations"}, name)
+		return slices.Contains([]string{
+			"inline-required", "hoist-arguments", "move-to-heap", "expand-allocations",
+			"inline-sparingly", "share-calls",
+		}, name)
 	})
 }
 

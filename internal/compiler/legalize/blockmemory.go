@@ -5,6 +5,17 @@ import "github.com/weft-gpu/weft/internal/compiler/ir"
 // maxStraightWords is the most words that are cleared or copied without a loop.
 const maxStraightWords = 64
 
+// manyWords is the most for which a loop may be unrolled completely, so that its words can stay in registers.
+// With a thousand, that takes NVIDIA's compilers seconds.
+const manyWords = 256
+
+// UnrollLimits says how many copies NVIDIA's compilers are to make of the body of a loop that clears or copies memory.
+// Zero leaves it to them.
+type UnrollLimits struct {
+	Unknown int // if the number of words is not known
+	Narrow  int // if it is known and large, and they have less than 32 bits
+}
+
 // ExpandBlockMemory turns each Zero and Move into loads and stores as wide as its alignment allows. LLVM's own memset
 // and memmove would do, but libNVVM carries those out a byte at a time.
 //
@@ -14,7 +25,7 @@ const maxStraightWords = 64
 //	                               store dst+4 v2
 //
 // A size is always a multiple of the alignment, as both come from one Go type.
-func ExpandBlockMemory(f *ir.Func) {
+func ExpandBlockMemory(f *ir.Func, limits UnrollLimits) {
 	f.Rewrite(func(at *ir.Builder, v *ir.Value) {
 		if v.Op != ir.OpZero && v.Op != ir.OpMove {
 			at.Append(v)
@@ -24,7 +35,7 @@ func ExpandBlockMemory(f *ir.Func) {
 		if t.words.IsConst() && t.words.Bits <= maxStraightWords {
 			t.straight()
 		} else {
-			t.loop()
+			t.loop(limits)
 		}
 	})
 }
@@ -68,13 +79,18 @@ func (t transfer) straight() {
 }
 
 // loop goes from the last word to the first if it would otherwise overwrite words that it has yet to read.
-func (t transfer) loop() {
+func (t transfer) loop(limits UnrollLimits) {
 	backwards := t.Bool(false)
 	if t.src != nil && !disjoint(t.dst.Root(), t.src.Root()) {
 		backwards = t.Binary(ir.OpULt, t.Bits(t.src), t.Bits(t.dst))
 	}
 	last := t.Binary(ir.OpSub, t.words, t.Int64(1))
 	t.Loop(t.Int64(0), t.words, t.Int64(1), nil, func(trip *ir.Value, _ []*ir.Value) []*ir.Value {
+		if header := trip.Block; !t.words.IsConst() {
+			header.Unroll = limits.Unknown
+		} else if t.wordSize < ir.I32.Size() && t.words.Bits > manyWords {
+			header.Unroll = limits.Narrow
+		}
 		i := t.Select(backwards, t.Binary(ir.OpSub, last, trip), trip)
 		t.Store(t.Index(t.dst, i, t.wordSize), t.read(i))
 		return nil

@@ -64,6 +64,9 @@ type Result struct {
 	// find that pointers into the others meet the host's data.
 	Live     []*ssa.Global
 	NextLive []string
+
+	// Again makes the same module once more, from the source that has been loaded. Its result lacks this field.
+	Again func() (*Result, error)
 }
 
 // Refused is the error for code that a GPU cannot run.
@@ -105,6 +108,9 @@ func Lower(r Request) (*Result, error) {
 		if bad, ok := errors.AsType[*source.ValueError](err); ok {
 			refusal := ir.Refusal{Reason: bad.Reason, Advice: bad.Advice}
 			err = &Refused{Problems: []ir.Problem{{Refusal: refusal, Pos: bad.Pos}}}
+		}
+		if err == nil {
+			result.Again = func() (*Result, error) { return r.attempt(prog, &recovers) }
 		}
 		return result, err
 	}
