@@ -61,10 +61,10 @@ func Analyse(job lower.Request) (front *Front, err error) {
 	// and the work starts again if the user wants the code as it was written.
 	//
 	// A heap costs registers, so the first attempt does without: it inlines more, and cuts off paths to a panic.
-	lowered, err := front.accept(front.lowerAnew)
+	lowered, err := front.accept(nil)
 	if _, isRefused := errors.AsType[*lower.Refused](err); isRefused {
 		front.job.Heap = true
-		lowered, err = front.accept(front.lowerAnew)
+		lowered, err = front.accept(nil)
 	}
 	if err != nil {
 		return nil, err
@@ -94,14 +94,17 @@ func loadInputs(inputs []abi.Input) ([]abi.Input, error) {
 	return loaded, nil
 }
 
-// translation makes a module of the function that no pass has seen.
-type translation func() (*lower.Result, error)
-
-func (f *Front) lowerAnew() (*lower.Result, error) { return lower.Lower(f.job) }
+// translate lowers the function anew. Loaded is the program of an earlier attempt with the same job.Heap, or nil.
+func (f *Front) translate(loaded *source.Program) (*lower.Result, error) {
+	if loaded == nil {
+		return lower.Lower(f.job)
+	}
+	return lower.Again(f.job, loaded)
+}
 
 // lower translates the function, and returns a pipeline for the result.
-func (f *Front) lower(translate translation) (*lower.Result, *pipeline, error) {
-	lowered, err := translate()
+func (f *Front) lower(loaded *source.Program) (*lower.Result, *pipeline, error) {
+	lowered, err := f.translate(loaded)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -116,8 +119,8 @@ func (f *Front) lower(translate translation) (*lower.Result, *pipeline, error) {
 }
 
 // accept lowers and inlines the function, refuses it if a GPU cannot run it, and finds what the host must know.
-func (f *Front) accept(translate translation) (*lower.Result, error) {
-	lowered, p, err := f.lower(translate)
+func (f *Front) accept(loaded *source.Program) (*lower.Result, error) {
+	lowered, p, err := f.lower(loaded)
 	if err != nil {
 		return nil, err
 	}
@@ -127,7 +130,7 @@ func (f *Front) accept(translate translation) (*lower.Result, error) {
 	p.run(measuring, settling, accepting)
 	if len(lowered.NextLive) > 0 && p.pointers.MixesGlobals(f.module) {
 		f.job.Live = f.job.Live.With(lowered.NextLive)
-		return f.accept(f.lowerAnew)
+		return f.accept(lowered.Program)
 	}
 	if len(p.problems) > 0 {
 		return nil, &lower.Refused{Problems: p.problems, Root: lowered.Root}
@@ -160,7 +163,7 @@ func (f *Front) support(p *pipeline) {
 // lowerAsWritten does the least that the function needs in order to run, so that a debugger shows it as it is.
 func (f *Front) lowerAsWritten() error {
 	f.job.Variables = f.job.Debug
-	lowered, p, err := f.lower(f.lowerAnew)
+	lowered, p, err := f.lower(nil)
 	if err != nil {
 		return err
 	}

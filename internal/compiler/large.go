@@ -45,7 +45,7 @@ func (f *Front) inlinedSparingly(lowered *lower.Result) *Front {
 	}
 	spared := *f
 	spared.Info, spared.spares = abi.Info{}, true
-	if _, err := spared.accept(lowered.Again); err != nil || !spared.canReplace(f) {
+	if _, err := spared.accept(lowered.Program); err != nil || !spared.canReplace(f) {
 		return f
 	}
 	return &spared

@@ -64,9 +64,6 @@ type Result struct {
 	// find that pointers into the others meet the host's data.
 	Live     []*ssa.Global
 	NextLive []string
-
-	// Again makes the same module once more, from the source that has been loaded. Its result lacks this field.
-	Again func() (*Result, error)
 }
 
 // Refused is the error for code that a GPU cannot run.
@@ -89,12 +86,19 @@ func (r *Refused) List() []abi.Problem {
 // Lower translates a kernel or a device function, and all that it reaches.
 func Lower(r Request) (*Result, error) {
 	loader := r.Workspace.NewLoader(source.Config{Opaque: r.isOpaque, Runtime: devrt.Source()})
+	prog, err := loader.Build()
+	if err != nil {
+		return nil, err
+	}
+	return Again(r, prog)
+}
+
+// Again is [Lower] for a request that has been lowered before, at most with other live variables. It starts from the
+// program of that result, as most of the time goes to finding out how much of the source is needed.
+func Again(r Request, prog *source.Program) (*Result, error) {
+	loader := prog.Loader()
 	recovers := false
 	for {
-		prog, err := loader.Build()
-		if err != nil {
-			return nil, err
-		}
 		result, err := r.attempt(prog, &recovers)
 		for !loader.Grew() && r.learnsFrom(err) {
 			result, err = r.attempt(prog, &recovers)
@@ -103,14 +107,14 @@ func Lower(r Request) (*Result, error) {
 		// To save time, the loader type-checks only the declarations that have been asked for. If this attempt has
 		// asked for more, then its outcome means nothing, even if that is an error.
 		if loader.Grew() {
+			if prog, err = loader.Build(); err != nil {
+				return nil, err
+			}
 			continue
 		}
 		if bad, ok := errors.AsType[*source.ValueError](err); ok {
 			refusal := ir.Refusal{Reason: bad.Reason, Advice: bad.Advice}
 			err = &Refused{Problems: []ir.Problem{{Refusal: refusal, Pos: bad.Pos}}}
-		}
-		if err == nil {
-			result.Again = func() (*Result, error) { return r.attempt(prog, &recovers) }
 		}
 		return result, err
 	}
