@@ -57,12 +57,12 @@ func (f *Front) canReplace(full *Front) bool {
 	return reflect.DeepEqual(f.Info, full.Info) && !slices.ContainsFunc(f.allocations, isNewVariable)
 }
 
-func (f *Front) unrollLimits() (limits legalize.UnrollLimits) {
-	if f.module.Heap != nil {
-		limits.Narrow = 16 // which still lets them become the widest access
+func (f *Front) unrollLimits() legalize.UnrollLimits {
+	switch {
+	case f.isLarge:
+		return legalize.UnrollLimits{NarrowWords: 64, RollsUnknown: true}
+	case f.module.Heap != nil: // fewer, such as the padding of a hash, may stay in registers once they are unrolled
+		return legalize.UnrollLimits{NarrowWords: 256}
 	}
-	if f.isLarge {
-		limits.Unknown = 1
-	}
-	return limits
+	return legalize.UnrollLimits{}
 }

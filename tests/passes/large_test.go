@@ -125,3 +125,14 @@ func TestSparingMovesNoVariableToTheHeap(t *testing.T) {
 		t.Errorf("a variable is on the heap:\n%s", allocations)
 	}
 }
+
+func copyPageOnTheHeap(_ gpu.Thread, n int, out []byte) {
+	pages := map[int][1000]byte{n: {1}}
+	page := pages[0]
+	out[0] = page[n]
+}
+
+// NVIDIA's compilers would take seconds to unroll it completely.
+func TestLongCopyInAKernelWithAHeapStaysALoop(t *testing.T) {
+	WantText(t, Must(Code(t, copyPageOnTheHeap).LLVM())(t), `"llvm.loop.unroll.count", i32 16`)
+}
