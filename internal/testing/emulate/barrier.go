@@ -14,7 +14,7 @@ func (in *instruction) barrier() step {
 	}
 	if in.has("warp") {
 		in.need("sync")
-		m, mask := &meeting{opcode: in.opcode}, in.scalars(1)[0]
+		m, mask := &meeting{opcode: in.opcode, each: offerCompanions}, in.scalars(1)[0]
 		return func(t *thread) { t.meet(m, uint32(t.r[mask])) }
 	}
 

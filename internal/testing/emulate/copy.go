@@ -263,7 +263,7 @@ func (in *instruction) loadBytes() step {
 	return func(t *thread) {
 		to, from, size := t.r[r[0]], t.r[r[1]], t.r[r[2]]
 		if (to|from|size)%chunkBytes != 0 {
-			t.failf("the addresses %#x and %#x and the size %d are not all multiples of %d", to, from, size, chunkBytes)
+			t.failf("%#x, %#x and the size %d are not all multiples of %d", to, from, size, chunkBytes)
 		}
 		var pieces []piece
 		for at := uint64(0); at < size; at += chunkBytes {

@@ -91,6 +91,16 @@ func TestMissingBarrierGivesJunk(t *testing.T) {
 	Same(t, got.data[:8], []byte{0, 0, 0, 0, 0xFF, 0xFF, 0xFF, 0xFF})
 }
 
+func TestGatherWarp(t *testing.T) {
+	got := newMatrix(8, 4, 4, func(_, _ int) uint64 { return 0 })
+	OK(t, launch(t, 32, func(b *builder) {
+		gather := func() { b.Store(b.element(0, b.thread, 4), b.do(intrinsic.GatherWarp)[0]) }
+		b.When(b.below(4), gather)
+		b.When(b.Binary(ir.OpULt, b.word(3), b.thread), gather)
+	}, got))
+	Same(t, got.data[12:20], []byte{0x0F, 0, 0, 0, 0xF0, 0xFF, 0xFF, 0xFF})
+}
+
 func TestEveryRowIsKnown(t *testing.T) {
 	rows := append(intrinsic.All(),
 		intrinsic.PackHalves, intrinsic.WidenFloat16, intrinsic.RoundToTF32, intrinsic.PrefetchMap,

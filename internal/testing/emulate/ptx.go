@@ -18,6 +18,7 @@ type instruction struct {
 	name      string // ld
 	modifiers []string
 	operands  []operand
+	follows   string // the opcode before it in the same text
 }
 
 // operand is a register, a vector of them in braces, or those of an address in brackets.
@@ -68,10 +69,8 @@ func (in *instruction) step() step {
 		return in.shuffle()
 	case "vote", "match":
 		return in.vote()
-	case "activemask": // lanes run one at a time
-		in.need("b32")
-		to := in.scalars(1)[0]
-		return func(t *thread) { t.r[to] = uint64(t.bit()) }
+	case "activemask":
+		return in.activeMask()
 	case "bar", "barrier":
 		return in.barrier()
 	case "setmaxnreg":
@@ -109,6 +108,7 @@ type assembler struct {
 	*translator
 	numbered []register
 	named    map[string]register
+	previous string // the opcode of the last statement
 }
 
 func (tr *translator) assemble(text string, numbered []register) {
@@ -155,6 +155,7 @@ func (a *assembler) statement(text string) {
 		guard, text = cutWord(text[1:])
 	}
 	in := a.parse(cutWord(text))
+	in.follows, a.previous = a.previous, in.opcode
 	do := in.step()
 	if guard == "" {
 		a.finish(in, do)

@@ -87,6 +87,26 @@ func (t *thread) uniform(r register) uint64 {
 	return t.r[r]
 }
 
+// offerCompanions notes which of the lanes that meet are at the thread's own copy of the instruction.
+func offerCompanions(t *thread, lanes uint32) {
+	t.offer = 0
+	for rest := lanes; rest != 0; rest &= rest - 1 {
+		if other := t.warp.first(rest); other.meeting == t.meeting {
+			t.offer |= uint64(other.bit())
+		}
+	}
+}
+
+// activeMask is activemask. Lanes run one at a time, and count as together only right after they have met.
+func (in *instruction) activeMask() step {
+	in.need("b32")
+	to := in.scalars(1)[0]
+	if in.follows == "bar.warp.sync" {
+		return func(t *thread) { t.r[to] = t.offer }
+	}
+	return func(t *thread) { t.r[to] = uint64(t.bit()) }
+}
+
 func (in *instruction) shuffle() step {
 	in.needAll("sync", "b32")
 	mode, r := in.need("idx", "up", "down", "bfly"), in.scalars(5)
