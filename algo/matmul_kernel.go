@@ -22,31 +22,21 @@ type (
 	tiles128x256x128 struct{}
 	tiles128x192x128 struct{}
 	tiles128x160x128 struct{}
-	tiles128x128x128 struct{}
 	tiles128x128x256 struct{}
-	tiles128x96x128  struct{}
 	tiles128x64x256  struct{}
-	tiles64x128x256  struct{}
 	tiles64x64x256   struct{}
 	tiles64x64x128   struct{}
-	tiles32x64x512   struct{}
 	tiles16x64x512   struct{}
-	tiles16x32x512   struct{}
 )
 
 func (tiles128x256x128) sizes() sizes { return sizes{128, 256, 128, 0} }
 func (tiles128x192x128) sizes() sizes { return sizes{128, 128, 128, 64} }
 func (tiles128x160x128) sizes() sizes { return sizes{128, 128, 128, 32} }
-func (tiles128x128x128) sizes() sizes { return sizes{128, 128, 128, 0} }
 func (tiles128x128x256) sizes() sizes { return sizes{128, 128, 256, 0} }
-func (tiles128x96x128) sizes() sizes  { return sizes{128, 64, 256, 32} }
 func (tiles128x64x256) sizes() sizes  { return sizes{128, 64, 256, 0} }
-func (tiles64x128x256) sizes() sizes  { return sizes{64, 128, 256, 0} }
 func (tiles64x64x256) sizes() sizes   { return sizes{64, 64, 256, 0} }
 func (tiles64x64x128) sizes() sizes   { return sizes{64, 64, 128, 0} }
-func (tiles32x64x512) sizes() sizes   { return sizes{32, 64, 512, 0} }
 func (tiles16x64x512) sizes() sizes   { return sizes{16, 64, 512, 0} }
-func (tiles16x32x512) sizes() sizes   { return sizes{16, 32, 512, 0} }
 
 // inElements returns the sizes for sums and factors of that many bytes.
 func (s sizes) inElements(sumBytes, factorBytes int) sizes {

@@ -88,11 +88,11 @@ func multiply[S tile.Sum, T tile.Factor, R tile.Element](
 	// The tensor cores read only 16-bit numbers in both orders. Of TF32 they can take one factor through registers.
 	isNarrow := sizeOf[T]() == 1
 	a = prepared(p.call, a, dst, colAxis, isNarrow)
-	b = prepared(p.call, b, dst, rowAxis, isNarrow || p.isRough && (!a.kind().Has(abi.ByRows) || ForceCopy))
+	b = prepared(p.call, b, dst, rowAxis, isNarrow || p.isRough && !a.kind().Has(abi.ByRows))
 
 	size := productSize{
 		batches: dst.Shape[planeAxis], m: dst.Shape[rowAxis], n: dst.Shape[colAxis], k: a.Shape[colAxis],
-		factorBytes: sizeOf[T](), sumBytes: sizeOf[S](), resultBytes: sizeOf[R](), rate: rateOf[T](p.isRough),
+		factorBytes: sizeOf[T](), sumBytes: sizeOf[S](), resultBytes: sizeOf[R](), isRough: p.isRough,
 	}
 	chosen := choosePlan(size, p.device.Properties())
 	if chosen.parts == 1 {
@@ -113,13 +113,9 @@ func launchProduct[S tile.Sum, T tile.Factor, R tile.Element](
 	switch z := chosen.tiling.(type) {
 	case tiles128x256x128:
 		launchTiled(l, z)
-	case tiles128x128x128:
-		launchTiled(l, z, weft.MinBlocks(2))
 	case tiles128x128x256:
 		launchTiled(l, z)
 	case tiles128x64x256:
-		launchTiled(l, z)
-	case tiles64x128x256:
 		launchTiled(l, z)
 	case tiles64x64x256:
 		launchTiled(l, z)
@@ -129,13 +125,7 @@ func launchProduct[S tile.Sum, T tile.Factor, R tile.Element](
 		launchTiled(l, z)
 	case tiles128x160x128:
 		launchTiled(l, z)
-	case tiles128x96x128:
-		launchTiled(l, z)
-	case tiles32x64x512:
-		launchTiled(l, z)
 	case tiles16x64x512:
-		launchTiled(l, z)
-	case tiles16x32x512:
 		launchTiled(l, z)
 	}
 }
