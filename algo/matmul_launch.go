@@ -34,8 +34,7 @@ func (m matrix[T]) kind() abi.MatrixKind {
 
 // newMatrix returns scratch memory for a shape, in which the runs along an axis are packed.
 func newMatrix[T any](c *call, shape [strided.MaxRank]int, inner int) matrix[T] {
-	const runBytes = 128 // a line of the caches
-	outer, each := rowAxis+colAxis-inner, runBytes/sizeOf[T]()
+	outer, each := rowAxis+colAxis-inner, abi.LineBytes/sizeOf[T]()
 	l := strided.Layout{Shape: shape, Count: shape[0] * shape[1] * shape[2]}
 	l.Stride[inner] = 1
 	l.Stride[outer] = blocksFor(shape[inner], each) * each

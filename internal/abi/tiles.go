@@ -134,6 +134,15 @@ func (p Placement) Kind(elemSize int64) MatrixKind {
 	return kind | Packed | Whole
 }
 
+// LineBytes is the size of a line of the GPU's caches.
+const LineBytes = 128
+
+// StraddlesLines reports whether its runs are long, and do not all start where a line does.
+func (p Placement) StraddlesLines(elemSize int64) bool {
+	pitch := max(p.Stride[0], p.Stride[1]) * elemSize
+	return pitch > LineBytes && pitch%LineBytes != 0
+}
+
 // MatrixKinds has a [MatrixKind] for each of a kernel's matrices. The zero value assumes nothing.
 type MatrixKinds uint64
 

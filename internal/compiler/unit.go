@@ -1,6 +1,8 @@
 package compiler
 
 import (
+	"fmt"
+
 	"github.com/weft-gpu/weft/internal/abi"
 	"github.com/weft-gpu/weft/internal/abi/guard"
 	"github.com/weft-gpu/weft/internal/abi/record"
@@ -186,6 +188,10 @@ func (u *Unit) Link(memo abi.Memo) (*abi.Binary, error) {
 	}
 	if err := u.front.checkLocals(binary); err != nil {
 		return nil, err
+	}
+	if want, got := u.module.Entry.Kernel.TradedRegisters, binary.Resources.Registers; got < want {
+		// Its warps would wait for ever for the rest.
+		return nil, &InternalError{Cause: fmt.Sprintf("the assembler gave each thread %d registers, and not %d", got, want)}
 	}
 	binary.Table = u.Table
 	binary.Terms = u.terms

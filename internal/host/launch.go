@@ -339,12 +339,17 @@ func (l *launchState) describeGrid(known *abi.Launch, g *Grid) {
 	}
 }
 
-// describeTileGrid is describeGrid for a function of tiles. Its blocks gain by sharing loads only if they are many enough
-// to strain the cache.
+// describeTileGrid is describeGrid for a function of tiles. Its blocks gain by sharing loads only if those strain the
+// cache, which takes many blocks and runs that straddle its lines. Otherwise keeping in step costs them up to a fifth.
 func (l *launchState) describeTileGrid(known *abi.Launch, d *Device) {
-	tiles, grid := l.launch.Info.Tiles, &l.launch.Grid
-	if tiles != nil && tiles.Multiplies && 2*l.launch.Blocks() >= int64(d.properties.Multiprocessors) {
-		known.EvenBlocks = [2]bool{grid[0]%2 == 0, grid[1]%2 == 0}
+	info, grid := l.launch.Info, &l.launch.Grid
+	if info.Tiles == nil || !info.Tiles.Multiplies || 2*l.launch.Blocks() < int64(d.properties.Multiprocessors) {
+		return
+	}
+	for i := range info.Tiles.Matrices {
+		if m := &info.Tiles.Matrices[i]; !info.Writes(m.Data) && m.In(l.args.frame).StraddlesLines(m.ElemSize) {
+			known.EvenBlocks = [2]bool{grid[0]%2 == 0, grid[1]%2 == 0}
+		}
 	}
 }
 

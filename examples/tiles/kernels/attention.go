@@ -38,9 +38,13 @@ func attention(b tile.Block, out, q, k, v gpu.View3[gpu.BFloat16], causal bool) 
 	peak, total, sum := tile.Full(side, 1, lowest), tile.Zeros[float32](side, 1), tile.Zeros[float32](side, side)
 	for j := range steps {
 		scores := tile.MulAdd(tile.Zeros[float32](side, side), query, tile.Load(keys, side, side, j, 0).Transpose())
-		if j == steps-1 {
+		if j == steps-1 && (causal || keys.Rows()%side != 0) {
 			scores = tile.Map(scores, func(row, col int, score float32) float32 {
-				if key := j*side + col; key >= keys.Rows() || causal && key > i*side+row {
+				seen := keys.Rows()
+				if causal {
+					seen = min(seen, i*side+row+1)
+				}
+				if col >= seen-j*side {
 					return lowest
 				}
 				return score

@@ -63,6 +63,8 @@ type Kernel struct {
 	Tiles *abi.Tiles
 	// TileLaunch says how to launch such a function, once it has become the work of threads.
 	TileLaunch *abi.TileLaunch
+	// TradedRegisters is how many each thread must start with, if its warps hand registers to each other.
+	TradedRegisters int
 
 	// OverrunsSlices says that package unsafe may go past a slice's length, without asking for its capacity.
 	OverrunsSlices bool

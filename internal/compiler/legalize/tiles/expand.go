@@ -90,7 +90,7 @@ func expand(m *ir.Module, target Target, scratchBytes int) (*emitter, *ir.Refusa
 
 // The registers of a thread, where the fetchers hand most of theirs to the others. All start with the same number.
 const (
-	StartingRegisters = 168
+	startingRegisters = 168
 
 	engineRegisters  = 40
 	copyingRegisters = 56
@@ -124,6 +124,9 @@ func (e *emitter) describeLaunch() {
 
 	kernel := e.entry.Kernel
 	kernel.TileLaunch, kernel.Block, kernel.MaxThreads = launch, [3]int{launch.Threads, 1, 1}, 0
+	if e.trades {
+		kernel.TradedRegisters = startingRegisters
+	}
 	if e.pairing != nil {
 		kernel.Cluster, launch.Paired = pairSize, true
 	}
@@ -157,8 +160,8 @@ func (e *emitter) startFetchers(thread *ir.Value, body []*ir.Block) {
 
 func (e *emitter) startComputing(body []*ir.Block) {
 	if e.trades {
-		spare := (StartingRegisters - e.fetcherRegisters()) * groupWarps / e.warps
-		e.Intrinsic(intrinsic.SetRegisters(StartingRegisters+spare, true))
+		spare := (startingRegisters - e.fetcherRegisters()) * groupWarps / e.warps
+		e.Intrinsic(intrinsic.SetRegisters(startingRegisters+spare, true))
 	}
 	e.startRelay()
 	e.startLag()

@@ -8,8 +8,8 @@ import (
 )
 
 // pairing has two neighbouring blocks of the grid run in step, as a cluster. They need the same tiles of one factor, so
-// each loads half of those for both. A product then takes a third less from the second-level cache, which is often what
-// limits it.
+// each loads half of those for both. A product then takes a third less from the second-level cache. The launch says
+// whether that is worth it.
 //
 // A stage of such a ring is empty when the warps of both blocks are done with it.
 type pairing struct {
