@@ -1,4 +1,4 @@
-// Package algo maps, reduces, scans, filters and sorts, on a GPU or on the simulator.
+// Package algo maps, reduces, scans, filters, sorts and multiplies matrices, on a GPU or on the simulator.
 //
 // Each function takes buffers or host slices, and waits for its result. It runs on the device of its buffers, or
 // without any, on the default one. Like a launch, it first waits for what streams have queued on them. A host slice is
@@ -31,6 +31,9 @@ package algo
 //	sort.go, sort_kernel.go       the sorts
 //	sort_digit.go                 the digits of a key, and counting them
 //	transpose.go                  Transpose
+//	matmul.go, matmul_kernel.go   MatMul
+//	matmul_plan.go                the choice of its tiles
+//	matmul_launch.go              its copies and launches
 //
 // They share these:
 //

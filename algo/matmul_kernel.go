@@ -111,7 +111,8 @@ func storeFinished[S tile.Sum, R tile.Element](dst gpu.View2[R], i, j int, sums 
 	tile.Store(dst, i, j, results)
 }
 
-// The tiles of the kernels below, which only stream through memory.
+// The tiles of the kernels below, which only stream through memory. Launches count on them, so other numbers need
+// kernels of other names.
 const (
 	addedRows, addedCols = 8, 64
 	copiedSide           = 64

@@ -15,7 +15,7 @@ import (
 
 var (
 	goBlock    = regexp.MustCompile("(?s)```go\n(.*?)```\n(?:\n```text\n(.*?)```)?")
-	kernelName = regexp.MustCompile(`(?m)^func (\w+)\(t gpu\.Thread`)
+	kernelName = regexp.MustCompile(`(?m)^func (\w+)\((?:t gpu\.Thread|b tile\.Block)`)
 	link       = regexp.MustCompile(`\]\(([^)#]*)#?([^)]*)\)`)
 	heading    = regexp.MustCompile(`(?m)^#+ (.*)$`)
 )
@@ -57,7 +57,7 @@ func compilingProgram(t *testing.T, declarations string) string {
 import (
 	"cmp"; "context"; "errors"; "image"; "image/color"; "math"
 	"github.com/weft-gpu/weft"; "github.com/weft-gpu/weft/gpu"; "github.com/weft-gpu/weft/gpu/diag"
-	"github.com/weft-gpu/weft/gpu/rand"; "github.com/weft-gpu/weft/nccl"
+	"github.com/weft-gpu/weft/gpu/rand"; "github.com/weft-gpu/weft/nccl"; "github.com/weft-gpu/weft/tile"
 )
 func must[T any](v T, err error) T { if err != nil { panic(err) }; return v }
 func main() { %s }
