@@ -2,6 +2,7 @@ package compiler
 
 import (
 	"fmt"
+	"weak"
 
 	"github.com/weft-gpu/weft/internal/abi"
 	"github.com/weft-gpu/weft/internal/abi/guard"
@@ -20,13 +21,16 @@ type Unit struct {
 	Table record.Table
 
 	front   *Front
-	module  *ir.Module
+	module  weak.Pointer[ir.Module] // a program keeps its units, and only tests ask for this
+	tiles   *abi.TileLaunch
 	launch  abi.Launch
 	target  target
 	sample  *guard.Sizes
 	terms   abi.Terms
 	program link.Program
 	checks  []analysis.Check
+
+	tradedRegisters int // see [ir.Kernel]
 }
 
 // Variant emits NVVM IR for launches like the given one, on an architecture such as sm_90.
@@ -63,8 +67,17 @@ func (f *Front) targetFor(arch string) target {
 
 func (f *Front) variant(launch abi.Launch, sample *guard.Sizes, to target) (unit *Unit, err error) {
 	defer catchFault(&err)
-	arch, withLines := to.arch, to.withLines
-	m, options := f.module.Clone(), f.job.Options
+	return f.specialise(f.module.Clone(), launch, sample, to)
+}
+
+// specialise turns m, which is a copy of the front's module, into a variant.
+func (f *Front) specialise(m *ir.Module, launch abi.Launch, sample *guard.Sizes, to target) (*Unit, error) {
+	arch, withLines, options := to.arch, to.withLines, f.job.Options
+	if m.IsOfTiles() && options.Tuning != (abi.Tuning{}) && launch.Matrices == 0 {
+		// The library's limit is meant for its usual code. Code for any matrices has more threads, which would be left
+		// with too few registers for a product.
+		options.MinBlocks = 0
+	}
 	if kernel := m.Entry.Kernel; kernel != nil {
 		kernel.MaxThreads = options.MaxThreads
 		kernel.MinBlocks = options.MinBlocks
@@ -110,10 +123,16 @@ func (f *Front) variant(launch abi.Launch, sample *guard.Sizes, to target) (unit
 	}
 
 	code := nvvm.Module(m, detailFor(options, withLines))
+	var tileLaunch *abi.TileLaunch
+	var tradedRegisters int
+	if m.IsOfTiles() {
+		tileLaunch, tradedRegisters = m.Entry.Kernel.TileLaunch, m.Entry.Kernel.TradedRegisters
+	}
 	return &Unit{
 		Table:  record.Table{Sites: p.sites, Types: f.types, Loop: f.Loop},
 		front:  f,
-		module: m,
+		module: weak.Make(m),
+		tiles:  tileLaunch,
 		launch: launch,
 		target: to,
 		sample: sample,
@@ -131,6 +150,7 @@ func (f *Front) variant(launch abi.Launch, sample *guard.Sizes, to target) (unit
 			IsLarge:  f.isLarge,
 			Recurses: recursionBySymbol(m, code),
 		},
+		tradedRegisters: tradedRegisters,
 	}, nil
 }
 
@@ -154,8 +174,22 @@ func detailFor(options abi.Options, withLines bool) nvvm.Detail {
 	return nvvm.NoLines
 }
 
-// Module returns the variant in the compiler's own form, for tests to run.
-func (u *Unit) Module() *ir.Module { return u.module }
+// Module returns the variant in the compiler's own form, for tests to run, and the table that belongs to that.
+func (u *Unit) Module() (m *ir.Module, table *record.Table, err error) {
+	if m = u.module.Value(); m != nil {
+		return m, &u.Table, nil
+	}
+	defer catchFault(&err)
+	m = u.front.module.Clone()
+	again, err := u.front.specialise(m, u.launch, u.sample, u.target)
+	if err != nil {
+		return nil, nil, err
+	}
+	return m, &again.Table, nil
+}
+
+// IsPaired reports whether the variant's blocks share their loads, which is what [abi.Launch.EvenBlocks] is for.
+func (u *Unit) IsPaired() bool { return u.tiles != nil && u.tiles.Paired }
 
 // Terms implements [abi.Unit].
 func (u *Unit) Terms() abi.Terms { return u.terms }
@@ -189,12 +223,12 @@ func (u *Unit) Link(memo abi.Memo) (*abi.Binary, error) {
 	if err := u.front.checkLocals(binary); err != nil {
 		return nil, err
 	}
-	if want, got := u.module.Entry.Kernel.TradedRegisters, binary.Resources.Registers; got < want {
+	if want, got := u.tradedRegisters, binary.Resources.Registers; got < want {
 		// Its warps would wait for ever for the rest.
 		return nil, &InternalError{Cause: fmt.Sprintf("the assembler gave each thread %d registers, and not %d", got, want)}
 	}
 	binary.Table = u.Table
 	binary.Terms = u.terms
-	binary.Tiles = u.module.Entry.Kernel.TileLaunch
+	binary.Tiles = u.tiles
 	return binary, nil
 }

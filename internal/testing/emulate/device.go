@@ -78,7 +78,11 @@ func (d *Device) Load(_ *abi.Info, code device.Compiled) (device.Kernel, error) 
 	if err != nil {
 		return nil, err
 	}
-	return d.LoadModule(unit.Module(), &unit.Table)
+	m, table, err := unit.Module()
+	if err != nil {
+		return nil, err
+	}
+	return d.LoadModule(m, table)
 }
 
 // LoadModule is [Device.Load] for a module that needs no more passes. The table explains its panics and its output.
