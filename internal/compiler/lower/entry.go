@@ -261,6 +261,9 @@ func (e *entryBuilder) boundValue(t types.Type, binding Binding, name string) (v
 
 func (e *entryBuilder) refuseArgument(form *abi.Form, name string) value {
 	t := gotypes.Source(form.Type)
-	return e.refuse(t, "pass what the kernel needs of it as numbers, or in a slice",
-		"parameter %s has type %s, which cannot be passed to a GPU", name, typeName(t))
+	advice := "pass what the kernel needs of it as numbers, or in a slice"
+	if isTile(t) {
+		advice = "pass a gpu.View2, and load the tile from that"
+	}
+	return e.refuse(t, advice, "parameter %s has type %s, which cannot be passed to a GPU", name, typeName(t))
 }

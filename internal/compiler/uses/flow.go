@@ -9,6 +9,7 @@ import (
 	"golang.org/x/tools/go/ssa"
 	"golang.org/x/tools/go/types/typeutil"
 
+	"github.com/weft-gpu/weft/internal/abi"
 	"github.com/weft-gpu/weft/internal/abi/gotypes"
 )
 
@@ -215,10 +216,34 @@ func (f *flow) startCall(site *ssa.CallCommon) {
 		}
 		return
 	}
-	if callee := site.StaticCallee(); callee != nil && !f.hasBody[callee] && !onlyFindsAddress(callee) && !clonesMap(callee) {
+	callee := site.StaticCallee()
+	switch {
+	case callee == nil || f.hasBody[callee] || onlyFindsAddress(callee) || clonesMap(callee):
+	case isOfTile(callee):
+		f.startTileCall(callee, site.Args)
+	default:
 		for _, arg := range site.Args {
 			f.mark(arg, written)
 			f.giveUpOnFields(arg.Type())
+		}
+	}
+}
+
+// isOfTile reports whether fn is a function or a method of package tile.
+func isOfTile(fn *ssa.Function) bool {
+	return fn.Object() != nil && fn.Object().Pkg() != nil && fn.Object().Pkg().Path() == abi.ModulePath+"/tile"
+}
+
+// startTileCall is startCall for an operation that the compiler provides. A tile has no links on a GPU, so only a view
+// counts. All operations but Load may write its elements.
+func (f *flow) startTileCall(callee *ssa.Function, args []ssa.Value) {
+	for _, arg := range args {
+		if t := gotypes.TypeOf(arg.Type()); abi.IsTile(t) || abi.FormOf(t).ViewRank == 0 {
+			continue
+		}
+		f.field(arg.Type(), abi.ViewData).touched = true
+		if callee.Object().Name() != "Load" {
+			f.markField(arg.Type(), abi.ViewData, written)
 		}
 	}
 }
