@@ -50,7 +50,7 @@ func (o *Options) HeapBytes() int64 {
 type Tuning struct {
 	Revision int // of the rules by which a launch follows from the other numbers; 0 for the first release's
 	Threads  int // of a block, along X
-	Rows     int // of a block, along Y; 0 counts as 1
+	Rows     int // of a block, along Y, or of a tile; 0 counts as 1
 	Tile     int // the elements that a block takes, or the side of a square of them
 	Staged   int // the size of the largest element that goes through dynamic shared memory
 }

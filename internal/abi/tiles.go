@@ -2,6 +2,7 @@ package abi
 
 import (
 	"encoding/binary"
+	"errors"
 	"math/bits"
 )
 
@@ -156,15 +157,16 @@ func (all MatrixKinds) Of(i int) MatrixKind {
 
 // KindsIn returns what holds for the matrices in one launch. T may be nil.
 func (t *Tiles) KindsIn(frame []byte) MatrixKinds {
-	return t.kinds(func(m *Matrix) MatrixKind { return m.In(frame).Kind(m.ElemSize) })
+	return t.Kinds(func(m *Matrix) MatrixKind { return m.In(frame).Kind(m.ElemSize) })
 }
 
 // UsualKinds returns what holds for the matrices in most launches. T may be nil.
 func (t *Tiles) UsualKinds() MatrixKinds {
-	return t.kinds(func(m *Matrix) MatrixKind { return m.Usual })
+	return t.Kinds(func(m *Matrix) MatrixKind { return m.Usual })
 }
 
-func (t *Tiles) kinds(of func(m *Matrix) MatrixKind) (all MatrixKinds) {
+// Kinds returns what a function says of each matrix. T may be nil.
+func (t *Tiles) Kinds(of func(m *Matrix) MatrixKind) (all MatrixKinds) {
 	if t == nil {
 		return 0
 	}
@@ -191,6 +193,13 @@ type TileLaunch struct {
 
 // MaxTileBlocks is the most blocks that a grid may have for a function of tiles.
 const MaxTileBlocks = 1<<31 - 1
+
+// These refuse a grid for a function of tiles: one from Over, and one with Threads, Shared or Cooperative.
+var (
+	ErrTilesOverThreads = errors.New("a function of tiles has no threads, so its grid must be made with Blocks")
+	ErrTilesWithMethods = errors.New("the compiler chooses the threads and the shared memory for a function of tiles, " +
+		"so its grid takes nothing but Blocks")
+)
 
 // TensorMap is a parameter that describes a [Packed] matrix to the GPU's copy engine. Its three coordinates are along
 // the inner axis, along the outer one, and the plane.

@@ -126,10 +126,9 @@ func (g *Grid) shapeTiles(l *device.Launch) error {
 	case g.err != nil:
 		return g.err
 	case !sizes.inBlocks:
-		return errors.New("a function of tiles has no threads, so its grid must be made with Blocks")
+		return abi.ErrTilesOverThreads
 	case sizes.threads[0] != 0 || sizes.shared != 0 || sizes.cooperative:
-		return errors.New("the compiler chooses the threads and the shared memory for a function of tiles, " +
-			"so its grid takes nothing but Blocks")
+		return abi.ErrTilesWithMethods
 	}
 	l.Grid, l.Block, l.Shared, l.Cooperative = sizes.extent, [3]int{1, 1, 1}, 0, false
 
@@ -210,8 +209,6 @@ func checkClusters(l *device.Launch) error {
 		return nil
 	case l.Options.Loop.IsSet():
 		return errors.New("a loop has no blocks, so it cannot have the option Cluster")
-	case abi.IsOfTiles(abi.TypeOf(l.Func.Type())):
-		return errors.New("a function of tiles cannot have the option Cluster")
 	case l.Cooperative:
 		return errors.New("the kernel has the option Cluster, so its grid cannot be Cooperative")
 	case l.Grid[0]%size != 0:

@@ -16,6 +16,11 @@ func IsKernel(sig *types.Signature) bool {
 	return sig.Recv() == nil && abi.CheckKernel(TypeOf(sig)) == nil
 }
 
+// IsOfTiles reports whether a function of that signature is a function of tiles.
+func IsOfTiles(sig *types.Signature) bool {
+	return abi.IsOfTiles(TypeOf(sig))
+}
+
 // PlanOf returns the plan of the frame for a signature that [IsKernel] accepts.
 func PlanOf(sig *types.Signature) *abi.Plan {
 	return abi.PlanOf(TypeOf(sig))

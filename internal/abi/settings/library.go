@@ -28,7 +28,7 @@ func declareNumber(name string, set func(*Settings, int)) *Declaration[int] {
 // Revision sets that field of abi.Tuning.
 func Revision(n int) Option { return revision.With(n) }
 
-// Threads sets that field of abi.Tuning. Every kernel of the library has it.
+// Threads sets that field of abi.Tuning. Every kernel of the library has it, and for a function of tiles it is 1.
 func Threads(n int) Option { return threads.With(n) }
 
 // Rows sets that field of abi.Tuning.

@@ -50,6 +50,12 @@ func Resolve[O ~func(*Settings)](options []O) (*Settings, error) {
 	if s.MinBlocks > 0 && s.MaxThreads == 0 && !s.ofTiles {
 		s.reject("MinBlocks needs MaxThreads")
 	}
+	if s.ofTiles && s.MaxThreads > 0 {
+		s.reject("a function of tiles cannot have the option MaxThreads, as the compiler chooses its threads")
+	}
+	if s.ofTiles && s.Cluster > 0 {
+		s.reject("a function of tiles cannot have the option Cluster, as the compiler chooses where its blocks run")
+	}
 	s.resolveDiagnostics()
 	if s.Debug {
 		// NVIDIA's compiler gives full debug information only for code that it has not optimised.
