@@ -10,7 +10,8 @@ import (
 )
 
 // Autotune returns a kernel that does what k does, in the fastest way that it finds. It tries the candidates, other
-// shapes of block if the grid and the kernel leave that open, and limits on registers.
+// shapes of block if the grid and the kernel leave that open, and limits on registers. For a function of tiles it tries
+// only the candidates.
 //
 // The first launch on each model of GPU, for each size class of grid and arguments, times them on copies of what
 // the kernel writes. That launch waits, even on a stream. A candidate is chosen only if its results are those of k.
@@ -39,7 +40,7 @@ type Candidate struct {
 	// Grid replaces the launch's grid. It is called for each launch, with the sizes given to [Over] or [Blocks].
 	Grid func(extent gpu.Dim) Grid
 
-	// Tolerance is how far a float32 or float64 result may be from the default's, as a fraction of the largest one
+	// Tolerance is how far a float of 16 bits or more may be from the default's, as a fraction of the largest one
 	// in its argument. With 0 all bits must be equal. A candidate that has nothing else sets the tolerance for the
 	// blocks and limits that Autotune tries on the default, which a kernel with float atomics needs.
 	Tolerance float64

@@ -141,6 +141,9 @@ func (c *Candidate) check(k *Kernel) error {
 	if isFraction := c.Tolerance >= 0 && c.Tolerance < 1; !isFraction {
 		return fmt.Errorf("its Tolerance is %v, and must be at least 0 and below 1", c.Tolerance)
 	}
+	if c.Threads != nil && k.ofTiles {
+		return errors.New("it has Threads, and the compiler chooses those for a function of tiles")
+	}
 
 	var g Grid
 	if c.Threads != nil {

@@ -110,25 +110,60 @@ func largest(data []byte, elemSize int64, floats []float) float64 {
 	return most
 }
 
-// float is the place of a float32 or a float64 in an element.
-type float struct{ offset, size int64 }
+// float is the place of a floating-point number in an element.
+type float struct {
+	offset, size int64
+	value        func(bytes []byte) float64
+}
 
 // in returns the float's value in an element.
-func (f float) in(element []byte) float64 {
-	if f.size == 4 {
-		return float64(math.Float32frombits(binary.NativeEndian.Uint32(element[f.offset:])))
+func (f float) in(element []byte) float64 { return f.value(element[f.offset:]) }
+
+// floatValues reads Go's own floats, by their size.
+var floatValues = map[int64]func(bytes []byte) float64{
+	4: func(b []byte) float64 { return float64(math.Float32frombits(binary.NativeEndian.Uint32(b))) },
+	8: func(b []byte) float64 { return math.Float64frombits(binary.NativeEndian.Uint64(b)) },
+}
+
+func bfloat16Value(b []byte) float64 {
+	return float64(math.Float32frombits(uint32(binary.NativeEndian.Uint16(b)) << 16))
+}
+
+func float16Value(b []byte) float64 {
+	const digits, infinite, bias = 10, 31, 15
+	bits := binary.NativeEndian.Uint16(b)
+	sign, exponent, fraction := 1-2*float64(bits>>15), int(bits>>digits&infinite), float64(bits&(1<<digits-1))
+	switch {
+	case exponent == infinite && fraction != 0:
+		return math.NaN()
+	case exponent == infinite:
+		return math.Inf(int(sign))
+	case exponent > 0:
+		fraction += 1 << digits
 	}
-	return math.Float64frombits(binary.NativeEndian.Uint64(element[f.offset:]))
+	return sign * math.Ldexp(fraction, max(exponent, 1)-bias-digits)
+}
+
+// halfValues reads the types of package gpu that are made of 16-bit floats, by their names.
+var halfValues = map[string]func(bytes []byte) float64{
+	"Float16": float16Value, "Float16x2": float16Value, "BFloat16": bfloat16Value, "BFloat16x2": bfloat16Value,
 }
 
 // appendFloats appends, in order, the floats in a value of plain data that lies at an offset.
 func appendFloats(floats []float, t abi.Type, offset int64) []float {
+	if value := halfValues[t.Name()]; value != nil && t.PkgPath() == abi.ModulePath+"/gpu" {
+		for at := int64(0); at < t.Size(); at += 2 {
+			floats = append(floats, float{offset + at, 2, value})
+		}
+		return floats
+	}
+
 	switch t.Kind() {
 	case reflect.Float32, reflect.Float64:
-		floats = append(floats, float{offset, t.Size()})
+		floats = append(floats, float{offset, t.Size(), floatValues[t.Size()]})
 	case reflect.Complex64, reflect.Complex128:
 		half := t.Size() / 2
-		floats = append(floats, float{offset, half}, float{offset + half, half})
+		floats = append(floats, float{offset, half, floatValues[half]}, float{offset + half, half, floatValues[half]})
 	case reflect.Array:
 		for i := range t.Len() {
 			floats = appendFloats(floats, t.Elem(), offset+i*t.Elem().Size())

@@ -274,9 +274,10 @@ var registerSteps = []int{168, 128, 96, 80, 64, 56, 48, 40, 32}
 // maxLimits is how many steps are tried. Further down, spills cost more than the warps gain.
 const maxLimits = 3
 
-// registerLimits enters e with fewer registers than it takes, unless the user has limited them.
+// registerLimits enters e with fewer registers than it takes, unless the user has limited them. For a function of tiles
+// the compiler has chosen them together with the threads.
 func (c *contest) registerLimits(e *entrant) []*entrant {
-	if options := e.prepared.launch.Options; options.MaxRegisters > 0 || options.MinBlocks > 0 {
+	if options := e.prepared.launch.Options; options.MaxRegisters > 0 || options.MinBlocks > 0 || e.Kernel.ofTiles {
 		return nil
 	}
 	variants := e.Kernel.Variants()
