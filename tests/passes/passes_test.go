@@ -10,6 +10,7 @@
 //	zeroing_test.go       which shared memory is cleared
 //	runnable_test.go      those of package legalize, and of the passes that refuse a kernel
 //	errata_test.go        those of the workarounds for NVIDIA's tools
+//	tiles_test.go         those of the passes for functions of tiles
 //	proofs_test.go        the checks that ranges remove, and the tests that others imply
 //	stepping_test.go      which addresses the fast copy of a loop moves on
 //	unroll_test.go        the directive //weft:unroll
@@ -40,7 +41,7 @@ type passCase struct {
 
 func allCases() []passCase {
 	return slices.Concat(refusingCases, fasterCases, launchCases, arithmeticCases, zeroingCases, runnableCases,
-		largeCases, errataCases)
+		largeCases, errataCases, tileCases)
 }
 
 func TestEachPassIsNeeded(t *testing.T) {
