@@ -87,20 +87,42 @@ type productCall struct {
 	name      string
 	dst, a, b any
 	queued    *queuedResult // nil if the call waits
+	precision any           // exact{} or rough{}
 	isRough   bool
 }
 
 func newProductCall(name string, dst, a, b any) *productCall {
-	p := &productCall{name: name, dst: dst, a: a, b: b}
-	for _, factor := range []*any{&p.a, &p.b} {
-		if rough, ok := (*factor).(roughFactor); ok {
-			*factor, p.isRough = rough.factor, true
-		}
+	p := &productCall{name: name, dst: dst, a: unwrapped(a), b: unwrapped(b)}
+	switch {
+	case holds[roughFactor](a):
+		p.precision = rough{}
+	case holds[roughFactor](b):
+		p.precision = rough{}
+	default:
+		p.precision = exact{}
 	}
+	p.isRough = holds[rough](p.precision)
 	if queued, ok := dst.(queuedResult); ok {
 		p.dst, p.queued = queued.dst, &queued
 	}
 	return p
+}
+
+// unwrapped returns a factor without its [TF32].
+func unwrapped(factor any) any {
+	if wrapped, ok := factor.(roughFactor); ok {
+		return wrapped.factor
+	}
+	return factor
+}
+
+// "weft gen" knows the next two functions by name. Where one of them is the whole condition of a branch, or a part of
+// one with && or !, it compiles only the kernels of the sides that the program's types can take.
+
+// holds reports whether x is a T.
+func holds[T any](x any) bool {
+	_, ok := x.(T)
+	return ok
 }
 
 // isArrayOf reports whether an operand is a slice, a buffer or a view of T.
@@ -134,7 +156,7 @@ func finishAs[T tile.Factor, S tile.Sum, R tile.Element](p *productCall, finish 
 		p.call = begin(p.name, to.array, x.array, y.array)
 	}
 
-	if _, isFloat32 := any(*new(T)).(float32); p.isRough && !isFloat32 {
+	if p.isRough && !holds[float32](*new(T)) {
 		p.fail("TF32 is for factors of float32, and these are of %v", reflect.TypeFor[T]())
 	}
 	if !isArrayOf[R](p.dst) {

@@ -3,6 +3,7 @@ package algo
 import (
 	"github.com/weft-gpu/weft"
 	"github.com/weft-gpu/weft/internal/abi"
+	"github.com/weft-gpu/weft/internal/abi/settings"
 	"github.com/weft-gpu/weft/internal/abi/strided"
 	"github.com/weft-gpu/weft/internal/host"
 	"github.com/weft-gpu/weft/tile"
@@ -49,8 +50,9 @@ func copied[T tile.Element](c *call, m matrix[T], inner int) matrix[T] {
 		m.Shape[planeAxis] = 1
 	}
 	to := newMatrix[T](c, m.Shape, inner)
-	grid := weft.Blocks(blocksFor(m.Shape[colAxis], copiedSide), blocksFor(m.Shape[rowAxis], copiedSide), m.Shape[planeAxis])
-	c.launch(kernel("algo.matmul.copy", copyKernel[T]), grid, to.view(), m.view())
+	k, tuned := c.choose(kernel("algo.matmul.copy", copyKernel[T], settings.Threads(1), settings.Tile(copiedSide)))
+	grid := weft.Blocks(tuned.tiles(m.Shape[colAxis]), tuned.tiles(m.Shape[rowAxis]), m.Shape[planeAxis])
+	c.launch(k, grid, to.view(), m.view())
 	if isRepeated {
 		to.Shape[planeAxis], to.Stride[planeAxis] = planes, 0
 	}
@@ -101,8 +103,10 @@ func multiply[S tile.Sum, T tile.Factor, R tile.Element](
 
 	partial := newMatrix[S](p.call, [...]int{size.batches * chosen.parts, size.m, size.n}, colAxis)
 	launchProduct[S, T, S](p, chosen, partial, a, b, nil)
-	grid := weft.Blocks(blocksFor(size.m, addedRows), blocksFor(size.n, addedCols), size.batches)
-	p.launch(kernel("algo.matmul.add", addPartsKernel[S, R]), grid, finish, dst.view(), partial.view(), chosen.parts)
+	k, tuned := p.choose(kernel("algo.matmul.add", addPartsKernel[S, R],
+		settings.Threads(1), settings.Rows(addedRows), settings.Tile(addedCols)), finish)
+	grid := weft.Blocks(blocksFor(size.m, max(tuned.Rows, 1)), tuned.tiles(size.n), size.batches)
+	p.launch(k, grid, finish, dst.view(), partial.view(), chosen.parts)
 }
 
 func launchProduct[S tile.Sum, T tile.Factor, R tile.Element](
@@ -144,11 +148,13 @@ func launchTiled[Z tiling, S tile.Sum, T tile.Factor, R tile.Element](l productL
 	rows, cols := s.rows, s.cols+s.moreCols
 	grid := weft.Blocks(blocksFor(l.dst.Shape[rowAxis], rows), blocksFor(l.dst.Shape[colAxis], cols), l.dst.Shape[planeAxis])
 	dst, a, b := l.dst.view(), l.a.view(), l.b.view()
-	if l.isRough {
-		k := kernel(name, productKernel[Z, rough, S, T, R], opts...)
-		l.launch(k, grid, l.finish, z, rough{}, dst, a, b, l.parts, l.steps)
-	} else {
-		k := kernel(name, productKernel[Z, exact, S, T, R], opts...)
+	tuned := append([]weft.Option{settings.Threads(1)}, opts...) // the rest of its tuning is in the name of Z
+	switch {
+	case holds[exact](l.precision):
+		k, _ := l.choose(kernel(name, productKernel[Z, exact, S, T, R], tuned...), l.finish)
 		l.launch(k, grid, l.finish, z, exact{}, dst, a, b, l.parts, l.steps)
+	case holds[float32](*new(T)): // for other factors the call has failed
+		k, _ := l.choose(kernel(name, productKernel[Z, rough, S, T, R], tuned...), l.finish)
+		l.launch(k, grid, l.finish, z, rough{}, dst, a, b, l.parts, l.steps)
 	}
 }

@@ -18,7 +18,7 @@ type tuning abi.Tuning
 // shared memory and the scratch memory of a launch must follow from the tuning, and never from a constant of this
 // package. Once the call has failed, the tuning is still fit to compute with.
 func (c *call) choose(k *weft.Kernel, funcs ...any) (*weft.Kernel, tuning) {
-	c.waits = c.waits || slices.ContainsFunc(funcs, leadsToData)
+	c.waits = c.waits || !c.isQueued && slices.ContainsFunc(funcs, leadsToData)
 	if c.err == nil {
 		if other := (*host.Kernel)(k).OtherTuning((*host.Device)(c.device), funcs); other != nil {
 			k = (*weft.Kernel)(other)

@@ -93,7 +93,8 @@ func openWorkspace(pass *analysis.Pass) (*source.Workspace, error) {
 func checkKernel(r *reporter, found *discover.Findings, instance *discover.Instance) {
 	name := instance.Function.Name()
 	if !instance.IsLoop() && !gotypes.IsKernel(instance.Signature) {
-		r.report(name+" is not a kernel: it must take a gpu.Thread first, and have no results", instance.Pos)
+		const rule = "it must take a gpu.Thread or a tile.Block first, and have no results"
+		r.report(name+" is not a kernel: "+rule, instance.Pos)
 		return
 	}
 

@@ -161,7 +161,7 @@ func (ins *inspection) compile(in *discover.Instance) (string, error) {
 		return "", err
 	}
 
-	launch := abi.Usual
+	launch := front.Usual()
 	if in.IsLoop() {
 		launch = discover.ShapeOf(front.Loop).UsualLaunch()
 	} else if len(in.Shapes) > 0 {

@@ -99,9 +99,10 @@ func (k *Kernel) loadUsual(d *Device, a *arguments) error {
 	if err != nil {
 		return err
 	}
-	known := abi.Usual
-	known.Block = tuning.Block()
-	known.GridAxes = 1
+	known := in.info.Usual()
+	if !k.ofTiles { // whose code suits any grid
+		known.Block, known.GridAxes = tuning.Block(), 1
+	}
 	_, err = in.variant(d, &known, forLaunch)
 	if errors.Is(err, errGaveWay) {
 		return k.loadUsual(d, a)

@@ -14,6 +14,7 @@
 //     the numeric values of their constants. A field may be added if its zero value means what holds without it.
 //   - What the steps, claims and extras of package abi/guard compute, with the arithmetic of abi/interval; and the grid
 //     with which package host launches an [abi.Bundle].
+//   - For a function of tiles, what an [abi.MatrixKind] promises, and how an [abi.TileLaunch] is launched.
 //   - The argument frame, whose plan package abi makes. This has a version of its own: see [Kernel.PlanVersion].
 //   - What the steps, entries and shapes of package abi/reach mean, how data lies on a device, and the blocks of a loop.
 //   - The launch's tag, and the memory that machine code shares with the host, both in abi/record/layout.go;

@@ -57,8 +57,11 @@ func (f *Findings) Analyse(in *Instance) (*compiler.Front, error) {
 
 // Check returns why a launch of an instance would be refused, or nil. What the data only might hold does not count.
 func (f *Findings) Check(in *Instance) error {
-	_, err := f.Analyse(in)
-	if err == nil || len(in.Inner) == 0 {
+	front, err := f.Analyse(in)
+	if err == nil {
+		return checkTiles(in, front)
+	}
+	if len(in.Inner) == 0 {
 		return err
 	}
 	// Code that is bound to a func cannot store it in the host's data, so a launch then takes it as data too.

@@ -32,6 +32,8 @@ type Launch struct {
 	Pos    token.Position
 	Kernel *ssa.Function
 	Args   []ssa.Value // those after the grid; of interface type where the dynamic one is not known
+
+	gridError error // why a function of tiles would refuse the grid, if source shows that
 }
 
 // Doubt is a call of weft.JIT, a launch or a loop for which there is nothing to compile.

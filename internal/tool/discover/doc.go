@@ -52,6 +52,7 @@
 // # How exact it is
 //
 // The analysis ignores conditions and the order of statements: a variable may hold whatever is stored in it anywhere.
+// The one exception is where package algo chooses its kernels by the types of operands (typetest.go).
 // It does not follow values through others' packages that do not import Weft, and it has fixed limits. So it may find
 // an instance that never runs, or miss one that does. Neither can make wrong code run, since a launch looks its kernel
 // up by what it really is. A kernel or a launch that cannot be made out at all is reported as a [Doubt].
@@ -67,6 +68,7 @@
 //	recognise.go   whether a launch can tell it from others
 //	flow.go        the walk
 //	frame.go       its frames, and which calls share one
+//	typetest.go    the branches of package algo that it leaves out
 //	growing.go     the sets that hold its answers
 //	place.go       the places that values are stored in
 //	origin.go      where a value comes from, and which functions or constants it may be
@@ -84,6 +86,7 @@
 //	library.go     those that libraries make for it
 //	mismatch.go    arguments that a launch would refuse
 //	gridshapes.go  from grids to shapes
+//	tiles.go       what is different for a function of tiles
 //
 // Of Weft, the package may import the compiler and abi. It knows the root only by its import path.
 package discover

@@ -19,6 +19,9 @@ type flow struct {
 	// calls lists the calls of package weft, once for each frame in which they stand.
 	calls []site
 
+	// typeTests lists the calls by which package algo chooses its kernels; see typetest.go.
+	typeTests []site
+
 	// entered lists the functions that have a frame, but for those of Weft's own library.
 	entered []*ssa.Function
 
@@ -78,9 +81,11 @@ func (fl *flow) enter(fn *ssa.Function, args, captured []value, parent *frame, a
 	f.site = at
 	fl.later(func() {
 		for _, block := range fn.Blocks {
-			for _, instr := range block.Instrs {
-				fl.visit(f, instr)
-			}
+			fl.whenReached(block, f, func() {
+				for _, instr := range block.Instrs {
+					fl.visit(f, instr)
+				}
+			})
 		}
 	})
 	return f
@@ -126,6 +131,8 @@ func (fl *flow) visitCall(call site) {
 	switch {
 	case weftCallee(call.Common()) != "":
 		fl.calls = append(fl.calls, call)
+	case isTypeTest(call.Common()):
+		fl.typeTests = append(fl.typeTests, call)
 	case isBuiltin(call.Common(), "copy"):
 		args := call.arguments()
 		fl.places(args[0]).each(func(to *place) { fl.copyElements(to, args[1]) })

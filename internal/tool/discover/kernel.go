@@ -7,6 +7,9 @@ import (
 	"go/token"
 	"go/types"
 	"slices"
+
+	"github.com/weft-gpu/weft/internal/abi/gotypes"
+	"github.com/weft-gpu/weft/internal/abi/settings"
 )
 
 // mistake is the error for a call of weft.JIT whose kernel no launch would accept.
@@ -27,6 +30,7 @@ type verdictKey struct {
 	inRoot token.Position
 	other  token.Pos // of the call itself, if nothing in the user's package leads to it
 	isJIT  bool
+	test   token.Pos // of a test of an operand's type, which is judged apart from the call that leads to it
 }
 
 type verdict struct {
@@ -42,6 +46,10 @@ func (f *finder) judge(call site, reason error) {
 	key := ownKey
 	if isCalled {
 		key = verdictKey{inRoot: pos, isJIT: isJIT}
+	}
+
+	if isTypeTest(call.Common()) {
+		key.test = call.Pos()
 	}
 
 	if reason == nil {
@@ -63,6 +71,10 @@ func (f *finder) noteKernels(uses map[value][]use) {
 		if loopIndices(weftCallee(call.Common())) > 0 {
 			f.judge(call, f.noteLoop(call))
 		}
+	}
+
+	for _, test := range f.typeTests {
+		f.judge(test, f.whyUntold(test))
 	}
 
 	for _, doubt := range f.doubts {
@@ -87,9 +99,13 @@ func (f *finder) noteKernel(call site, uses []use) error {
 	if len(funcs) == 0 {
 		return f.whyNoFunc(arguments(kernel)[0])
 	}
-	allSettings, examples, err := f.options(arguments(kernel)[1])
-	if err != nil {
-		return err
+	allSettings := make([][]*settings.Settings, len(funcs))
+	var examples []use
+	for i, fn := range funcs {
+		var err error
+		if allSettings[i], examples, err = f.options(arguments(kernel)[1], addedOptions(fn)...); err != nil {
+			return err
+		}
 	}
 
 	// The empty use finds a kernel that is launched out of sight. It gives an instance only if that needs no bindings.
@@ -98,13 +114,13 @@ func (f *finder) noteKernel(call site, uses []use) error {
 	isBound := make([]bool, len(all))
 
 	var unbound error
-	for _, fn := range funcs {
+	for n, fn := range funcs {
 		found := false
 		for i, u := range all {
 			for _, bindings := range f.bindings(fn.Signature, u.args) {
 				found = true
 				isBound[i] = true
-				for _, chosen := range allSettings {
+				for _, chosen := range allSettings[n] {
 					f.add(&Instance{
 						Func: fn, Pos: pos, Settings: chosen, Bindings: slices.Clone(bindings), Shapes: u.shapes,
 					})
@@ -127,6 +143,14 @@ func (f *finder) noteKernel(call site, uses []use) error {
 		}
 	}
 	return unbound
+}
+
+// addedOptions returns those that weft.JIT adds for a function.
+func addedOptions(fn Func) []settings.Option {
+	if gotypes.IsOfTiles(fn.Signature) {
+		return []settings.Option{settings.OfTiles}
+	}
+	return nil
 }
 
 func unboundError(fn Func) error {
@@ -159,6 +183,9 @@ func (f *finder) whyNoFunc(argument value) error {
 func (f *finder) add(in *Instance) {
 	if tuning := in.Settings.Tuning; tuning.Threads > 0 { // its launches compute their blocks from that
 		in.Shapes = []Shape{{Block: tuning.Block(), Axes: 1}}
+	}
+	if gotypes.IsOfTiles(in.Signature) { // whose code suits any grid
+		in.Shapes = nil
 	}
 	in.Inner = f.innerOf(in)
 	if i := slices.IndexFunc(f.Instances, in.SameAs); i >= 0 {

@@ -1,5 +1,7 @@
 package discover
 
+import "github.com/weft-gpu/weft/internal/abi/gotypes"
+
 // use is what one launch, one call of Compile or one weft.For shows of how a kernel is used.
 type use struct {
 	args   []value // the kernel's arguments after the thread, as interfaces; nil if they are not known
@@ -50,13 +52,13 @@ func (f *finder) noteLaunch(call site, uses map[value][]use) {
 	}
 
 	if certain := f.defaults(kernel); hasGrid && len(certain) == 1 && len(lists) == 1 {
-		f.noteCertainLaunch(call, certain[0], lists[0])
+		f.noteCertainLaunch(call, certain[0], grid, lists[0])
 	}
 }
 
 // noteCertainLaunch adds a launch to the findings if only one function can be its kernel. If there were several,
 // "weft vet" might check the arguments against one that they never meet, and report a mistake where there is none.
-func (f *finder) noteCertainLaunch(call site, kernel value, args []value) {
+func (f *finder) noteCertainLaunch(call site, kernel, grid value, args []value) {
 	if weftName(kernel.Value) != "JIT" {
 		return
 	}
@@ -67,6 +69,9 @@ func (f *finder) noteCertainLaunch(call site, kernel value, args []value) {
 
 	pos, _ := f.position(call)
 	launch := Launch{Pos: pos, Kernel: funcs[0].Function}
+	if gotypes.IsOfTiles(launch.Kernel.Signature) {
+		launch.gridError = f.checkTileGrid(grid)
+	}
 	for _, arg := range args {
 		if held := f.unboxed(arg); len(held) == 1 {
 			arg = held[0]

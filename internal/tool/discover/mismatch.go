@@ -12,17 +12,25 @@ import (
 	"github.com/weft-gpu/weft/internal/abi/gotypes"
 )
 
-// Mismatch returns the first reason for which a launch would refuse its arguments, or "" if source shows none.
+// Mismatch returns the first reason for which a launch would refuse its grid or its arguments.
+// It is "" if source shows none.
 func (launch Launch) Mismatch() string {
 	kernel := launch.Kernel
 	if !gotypes.IsKernel(kernel.Signature) {
 		return "" // reported where it is given to JIT
 	}
 
-	plan := gotypes.PlanOf(kernel.Signature)
+	if launch.gridError != nil {
+		return launch.gridError.Error()
+	}
+
+	plan, first := gotypes.PlanOf(kernel.Signature), "thread"
+	if gotypes.IsOfTiles(kernel.Signature) {
+		first = "block"
+	}
 	if len(plan.Params) != len(launch.Args) {
-		return fmt.Sprintf("%s takes %d arguments after the thread, and %d are given",
-			kernel.Name(), len(plan.Params), len(launch.Args))
+		return fmt.Sprintf("%s takes %d arguments after the %s, and %d are given",
+			kernel.Name(), len(plan.Params), first, len(launch.Args))
 	}
 
 	for i, param := range plan.Params {

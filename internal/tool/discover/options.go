@@ -5,14 +5,15 @@ import (
 	"fmt"
 	"go/constant"
 	"reflect"
+	"slices"
 
 	"github.com/weft-gpu/weft/internal/abi"
 	"github.com/weft-gpu/weft/internal/abi/settings"
 )
 
 // options returns each of the settings that the options of a call of weft.JIT may give, and the example arguments
-// that weft.For gives among them.
-func (f *finder) options(slice value) (all []*settings.Settings, examples []use, err error) {
+// that weft.For gives among them. Added are the options that Weft gives besides.
+func (f *finder) options(slice value, added ...settings.Option) (all []*settings.Settings, examples []use, _ error) {
 	lists, known := f.lists(slice, 0)
 	if !known {
 		return nil, nil, errors.New("source does not show its options")
@@ -33,7 +34,7 @@ func (f *finder) options(slice value) (all []*settings.Settings, examples []use,
 		}
 
 		for _, chosen := range product(choices) {
-			resolved, err := settings.Resolve(chosen)
+			resolved, err := settings.Resolve(slices.Concat(chosen, added))
 			if err != nil {
 				refusal = err // which is no mistake if the program never comes to this choice
 				continue

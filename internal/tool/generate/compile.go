@@ -53,11 +53,11 @@ func (p *Plan) compileKernel(k *kernel, archs []string) error {
 	if own := k.instance.Settings.Arch; own != "" {
 		archs = []string{own}
 	}
-	requests, err := guardedRequests(k, archs[0])
+	requests, err := p.guardedRequests(k, archs[0])
 	if err != nil {
 		return cannotCompile(k.instance, err)
 	}
-	for _, launch := range launches(k) {
+	for _, launch := range p.launches(k) {
 		requests = append(requests, request{launch: launch})
 	}
 	for _, r := range requests {
@@ -78,12 +78,12 @@ type request struct {
 
 // guardedRequests returns those for code that relies on a launch's sizes, where a trial on one architecture shows that
 // it gains by that. The crowded launch of each shape comes before the other.
-func guardedRequests(k *kernel, arch string) ([]request, error) {
+func (p *Plan) guardedRequests(k *kernel, arch string) ([]request, error) {
 	if k.instance.Settings.Tuning != (abi.Tuning{}) { // the host tests no sizes for Weft's own library
 		return nil, nil
 	}
 	var requests []request
-	for _, launch := range launches(k) {
+	for _, launch := range p.launches(k) {
 		for _, launch.Crowded = range []bool{true, false} {
 			if launch.Block == [3]int{} || launch.Crowded && !k.front.Independent {
 				continue
@@ -105,7 +105,7 @@ func guardedRequests(k *kernel, arch string) ([]request, error) {
 // launches returns the kinds of launch to compile a kernel for: the usual launch with each shape that the source
 // shows, the usual launch with any shape, and last one that assumes nothing, so that every launch finds code.
 // The most specialised come first, as [shipped.Kernel.Choose] expects.
-func launches(k *kernel) []abi.Launch {
+func (p *Plan) launches(k *kernel) []abi.Launch {
 	in := k.instance
 	var general abi.Launch
 	switch {
@@ -113,6 +113,8 @@ func launches(k *kernel) []abi.Launch {
 		return []abi.Launch{general}
 	case in.Settings.ReadsInPlace: // which is rare
 		return []abi.Launch{general}
+	case k.front.Tiles != nil:
+		return append(tileLaunches(k, p.transposes), general)
 	case in.IsLoop(): // whose block is always the same
 		return []abi.Launch{discover.ShapeOf(k.front.Loop).UsualLaunch(), general}
 	}
@@ -132,6 +134,9 @@ func launches(k *kernel) []abi.Launch {
 
 // variants compiles a kernel for one kind of launch.
 func (p *Plan) variants(front *compiler.Front, r request, archs []string) ([]shipped.Variant, error) {
+	if r.launch.EvenBlocks != [2]bool{} {
+		return p.pairedVariants(front, r, archs)
+	}
 	var variants []shipped.Variant
 	units := map[string]*compiler.Unit{}
 	for _, arch := range archs {
@@ -139,24 +144,52 @@ func (p *Plan) variants(front *compiler.Front, r request, archs []string) ([]shi
 		if err != nil {
 			return nil, err
 		}
-		p.makePortable(&unit.Table)
-		binary, err := unit.Link(nil)
+		variant, err := p.link(unit, r, arch)
 		if err != nil {
 			return nil, err
 		}
 		units[arch] = unit
-		variants = append(variants, shipped.Variant{Assumes: r.launch, Arch: arch, Binary: *binary})
+		variants = append(variants, variant)
 	}
 
-	oldest := slices.MinFunc(variants, compareArchs)
-	ptx, err := units[oldest.Arch].WholePTX()
-	if err != nil {
-		return nil, err
-	}
-	if ptx != "" { // there is none if something is linked that cannot become PTX
-		variants = append(variants, asPTX(oldest, ptx))
+	for _, variant := range worthPTX(front, variants) {
+		unit := units[variant.Arch]
+		if front.Tiles != nil {
+			var err error
+			if unit, variant, err = p.forLaterGPUs(front, r, unit, variant); err != nil {
+				return nil, err
+			}
+		}
+		ptx, err := unit.WholePTX()
+		if err != nil {
+			return nil, err
+		}
+		if ptx != "" { // there is none if something is linked that cannot become PTX
+			variants = append(variants, asPTX(variant, ptx))
+		}
 	}
 	return variants, nil
+}
+
+// link makes the machine code of a unit.
+func (p *Plan) link(unit *compiler.Unit, r request, arch string) (shipped.Variant, error) {
+	p.makePortable(&unit.Table)
+	binary, err := unit.Link(nil)
+	if err != nil {
+		return shipped.Variant{}, err
+	}
+	return shipped.Variant{Assumes: r.launch, Arch: arch, Binary: *binary}, nil
+}
+
+// worthPTX returns the variants that are stored as PTX too. That of the oldest GPU serves all others. But its tiles may
+// lack tensor cores, so a function of tiles also gets the oldest that has those.
+func worthPTX(front *compiler.Front, variants []shipped.Variant) []shipped.Variant {
+	sorted := slices.SortedStableFunc(slices.Values(variants), compareArchs)
+	hasTensorCores := func(v shipped.Variant) bool { return compareArchs(v, shipped.Variant{Arch: "sm_80"}) >= 0 }
+	if i := slices.IndexFunc(sorted, hasTensorCores); i > 0 && front.Tiles != nil {
+		return []shipped.Variant{sorted[0], sorted[i]}
+	}
+	return sorted[:1]
 }
 
 // makePortable rewrites the paths in a table. They are stored, and appear in the stack of a panic.

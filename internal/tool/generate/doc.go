@@ -19,6 +19,7 @@
 //	variable.go  the package variables that they take from the program
 //	choices.go   what the autotuner has chosen, and the code that this needs
 //	compile.go   step 2
+//	tiles.go     the variants of a function of tiles
 //	write.go     step 3
 //	check.go     the comparison with what was written before
 //

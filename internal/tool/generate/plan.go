@@ -28,6 +28,8 @@ type Plan struct {
 	found     *discover.Findings
 	kernels   []*kernel
 	variables map[string]namedVariable // by their symbols
+
+	transposes bool // see [discover.Findings.Transposes]
 }
 
 // kernel is one instance on its way from source to the bundle.
@@ -44,7 +46,7 @@ type kernel struct {
 // NewPlan runs the front end on all that was found. Its error names every kernel that cannot be compiled.
 func NewPlan(found *discover.Findings) (*Plan, error) {
 	_, _, dir := found.Workspace.Root()
-	p := &Plan{variables: map[string]namedVariable{}, Dir: dir, found: found}
+	p := &Plan{variables: map[string]namedVariable{}, Dir: dir, found: found, transposes: found.Transposes()}
 
 	var errs []error
 	for _, doubt := range found.Unknown {
@@ -134,7 +136,7 @@ func (p *Plan) analyse(in *discover.Instance) (*kernel, error) {
 // describe is [Plan.analyse] once the front end has run.
 func (p *Plan) describe(in *discover.Instance, front *compiler.Front) (_ *kernel, err error) {
 	if !front.IsKernel {
-		return nil, errors.New("it is not a kernel: it must take a gpu.Thread first, and have no results")
+		return nil, errors.New("it is not a kernel: it must take a gpu.Thread or a tile.Block first, and have no results")
 	}
 
 	k := &kernel{instance: in, front: front, sourcesOfCode: p.sources(front.Spans, front.Files)}
