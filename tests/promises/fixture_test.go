@@ -141,7 +141,7 @@ func (f fixture) wantEveryLaunchServed(t *testing.T) {
 
 // launchesOf returns the kinds of launch for which a stored kernel must have code of their own.
 func launchesOf(kernel *shipped.Kernel) []abi.Launch {
-	usual := abi.Usual
+	usual := kernel.Info.Usual()
 	if loop := kernel.Options.Loop; loop.IsSet() {
 		usual.Block, usual.GridAxes = loop.Block(), loop.Axes()
 	}
