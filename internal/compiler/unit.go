@@ -123,6 +123,8 @@ func (f *Front) specialise(m *ir.Module, launch abi.Launch, sample *guard.Sizes,
 	}
 
 	code := nvvm.Module(m, detailFor(options, withLines))
+	recurses := recursionBySymbol(m, code)
+	code.Symbols = nil // whose keys would keep all of m alive
 	var tileLaunch *abi.TileLaunch
 	var tradedRegisters int
 	if m.IsOfTiles() {
@@ -148,7 +150,7 @@ func (f *Front) specialise(m *ir.Module, launch abi.Launch, sample *guard.Sizes,
 			IsKernel: f.IsKernel,
 			HasLines: withLines,
 			IsLarge:  f.isLarge,
-			Recurses: recursionBySymbol(m, code),
+			Recurses: recurses,
 		},
 		tradedRegisters: tradedRegisters,
 	}, nil
