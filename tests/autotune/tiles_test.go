@@ -43,7 +43,8 @@ func TestTileSizesAreTuned(t *testing.T) {
 	test := func(t *testing.T, dev *weft.Device) (last *weft.Kernel) {
 		t.Setenv("WEFT_CACHE", t.TempDir())
 		for _, source := range []string{"timed", "cache"} {
-			last = weft.Autotune(weft.JIT(largeTiles), weft.Candidate{Kernel: weft.JIT(smallTiles), Grid: twiceTheBlocks})
+			small := weft.Candidate{Kernel: weft.JIT(smallTiles), Grid: twiceTheBlocks}
+			last = weft.Autotune(weft.JIT(largeTiles), small)
 			wantSquare(t, dev, last)
 			choice := last.Choices()[0]
 			Same(t, choice.Source, source)

@@ -81,9 +81,9 @@ func TestTilesHaveTensorCoresOnLaterGPUs(t *testing.T) {
 func TestVetOfTiles(t *testing.T) {
 	m := newModule(t, map[string]string{"main.go": tilesMain + `
 func huge(_ tile.Block, c, x, y gpu.View2[float64]) {
-	tile.Store(c, 0, 0, tile.MulAdd(tile.Zeros[float64](64, 64), tile.Load(x, 64, 512, 0, 0), tile.Load(y, 512, 64, 0, 0)))
+	a, b := tile.Load(x, 64, 512, 0, 0), tile.Load(y, 512, 64, 0, 0)
+	tile.Store(c, 0, 0, tile.MulAdd(tile.Zeros[float64](64, 64), a, b))
 }
-
 func mistakes(c gpu.View2[float32], x halves, fast bool) {
 	kernel.Launch(weft.Over(2), c, x, x)                  // line 37
 	kernel.Launch(weft.Blocks(2).Threads(32), c, x, x)    // line 38
@@ -197,17 +197,20 @@ func filled[T any](rows, cols int, x T) gpu.View2[T] {
 
 func main() {
 	wrong, bias := 0, []float32{1}
-	for _, size := range [][3]int{{256, 256, 256}, {67, 131, 35}, {16, 16, 8192}, {1, 300, 64}, {300, 1, 64}, {8, 8, 0}} {
+	addBias := func(_, _ int, sum float32) float32 { return sum + bias[0] }
+	sizes := [][3]int{{256, 256, 256}, {67, 131, 35}, {16, 16, 8192}, {1, 300, 64}, {300, 1, 64}, {8, 8, 0}}
+	for _, size := range sizes {
 		m, n, k := size[0], size[1], size[2]
 		one, floats, ints := gpu.NewBFloat16(1), filled[float32](m, n, 0), filled[int32](m, n, 0)
 		for _, b := range []gpu.View2[gpu.BFloat16]{filled(k, n, one), filled(n, k, one).Transpose()} {
-			err := algo.MatMulFunc(floats, func(_, _ int, sum float32) float32 { return sum + bias[0] }, filled(m, k, one), b)
+			err := algo.MatMulFunc(floats, addBias, filled(m, k, one), b)
 			if err != nil || floats.At(m-1, n-1) != float32(k+1) {
 				fmt.Println(size, err, floats.At(m-1, n-1))
 				wrong++
 			}
 		}
-		if err := algo.MatMul(ints, filled[int8](m, k, 1), filled[int8](k, n, 2)); err != nil || ints.At(0, 0) != int32(2*k) {
+		err := algo.MatMul(ints, filled[int8](m, k, 1), filled[int8](k, n, 2))
+		if err != nil || ints.At(0, 0) != int32(2*k) {
 			fmt.Println(size, err, ints.At(0, 0))
 			wrong++
 		}

@@ -56,7 +56,9 @@ func TestClosureOverHostViews(t *testing.T) {
 		got := make([]float32, squareSide*squareSide)
 		dst, src := squareOf(got), squareOf(squareNumbers(unchanged))
 		line, extra := affine{2, 1}, float32(0)
-		k := weft.JIT(func(b tile.Block) { mapSquare(b, dst, src, func(x float32) float32 { return line.of(x) + extra }) })
+		k := weft.JIT(func(b tile.Block) {
+			mapSquare(b, dst, src, func(x float32) float32 { return line.of(x) + extra })
+		})
 		for range 2 {
 			extra += 10
 			OK(t, dev.Launch(k, squareGrid))
@@ -97,7 +99,8 @@ func addProductOf(x, y gpu.View2[float32]) func(tile.Block, gpu.View2[float32]) 
 		i, j := b.Index2()
 		sum := tile.Load(dst, squareTile, squareTile, i, j)
 		for k := range tile.Count(x.Cols(), squareTile) {
-			sum = tile.MulAdd(sum, tile.Load(x, squareTile, squareTile, i, k), tile.Load(y, squareTile, squareTile, k, j))
+			left, right := tile.Load(x, squareTile, squareTile, i, k), tile.Load(y, squareTile, squareTile, k, j)
+			sum = tile.MulAdd(sum, left, right)
 		}
 		tile.Store(dst, i, j, sum)
 	}

@@ -108,7 +108,8 @@ func printCorner(b tile.Block, x gpu.View2[float32]) {
 
 func TestBlockPrintsOnce(t *testing.T) {
 	test := func(t *testing.T, dev *weft.Device) {
-		launch := func() { OK(t, dev.Launch(weft.JIT(printCorner), weft.Blocks(2), gpu.NewView2([]float32{0, 3}, 1, 2))) }
+		x := gpu.NewView2([]float32{0, 3}, 1, 2)
+		launch := func() { OK(t, dev.Launch(weft.JIT(printCorner), weft.Blocks(2), x)) }
 		WantLines(t, Output(t, launch), "block 0 has 3", "block 1 has 0")
 	}
 	OnDevices(t, test)

@@ -67,7 +67,8 @@ func (fl *flow) whenTestGives(test site, outcome bool, then func()) {
 	isDone := false
 	fl.originSet(test.arguments()[0]).each(func(origin value) {
 		box, isBox := origin.Value.(*ssa.MakeInterface)
-		passes := isBox && slices.ContainsFunc(passing, func(t types.Type) bool { return types.Identical(t, box.X.Type()) })
+		isHeld := func(t types.Type) bool { return types.Identical(t, box.X.Type()) }
+		passes := isBox && slices.ContainsFunc(passing, isHeld)
 		if passes == outcome && !isDone {
 			isDone = true
 			then()

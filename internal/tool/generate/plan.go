@@ -136,7 +136,8 @@ func (p *Plan) analyse(in *discover.Instance) (*kernel, error) {
 // describe is [Plan.analyse] once the front end has run.
 func (p *Plan) describe(in *discover.Instance, front *compiler.Front) (_ *kernel, err error) {
 	if !front.IsKernel {
-		return nil, errors.New("it is not a kernel: it must take a gpu.Thread or a tile.Block first, and have no results")
+		const rule = "it must take a gpu.Thread or a tile.Block first, and have no results"
+		return nil, errors.New("it is not a kernel: " + rule)
 	}
 
 	k := &kernel{instance: in, front: front, sourcesOfCode: p.sources(front.Spans, front.Files)}
