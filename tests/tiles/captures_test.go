@@ -124,16 +124,21 @@ func TestCapturedViewIsOnlyRead(t *testing.T) {
 	})
 }
 
-// The host cannot load these views in the kernel's stead, so only their types tell what is written.
+// One slice leads to what is read and to what is written, so only their types tell them apart.
 func TestViewsInLinkedDataAreOnlyRead(t *testing.T) {
-	sources := []gpu.View2[float32]{squareOf(squareNumbers(unchanged))}
-	k := weft.JIT(func(b tile.Block, dst gpu.View2[int32]) {
-		i, j, n := b.Index3()
-		tile.Store(dst, i, j, tile.Convert[int32](tile.Load(sources[n], squareTile, squareTile, i, j)))
-	})
+	type job struct {
+		src gpu.View2[float32]
+		dst *weft.Buffer[int32]
+	}
 	onHopper(t, func(t *testing.T, dev *weft.Device) {
 		dst, s := Must(weft.Alloc[int32](dev, squareSide*squareSide))(t), Must(dev.NewStream())(t)
-		OK(t, s.Launch(k, squareGrid, weft.View2(dst, squareSide, squareSide)))
+		jobs := []job{{squareOf(squareNumbers(unchanged)), dst}}
+		k := weft.JIT(func(b tile.Block) {
+			i, j, n := b.Index3()
+			loaded := tile.Load(jobs[n].src, squareTile, squareTile, i, j)
+			tile.Store(gpu.NewView2(jobs[n].dst.Elems(), squareSide, squareSide), i, j, tile.Convert[int32](loaded))
+		})
+		OK(t, s.Launch(k, squareGrid))
 		OK(t, errors.Join(s.Wait(t.Context()), s.Close()))
 		Same(t, Must(dst.Download())(t), Fill(dst.Len(), func(i int) int32 { return int32(i % 7) }))
 		OK(t, dst.Free())
