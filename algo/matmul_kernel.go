@@ -111,8 +111,7 @@ func storeFinished[S tile.Sum, R tile.Element](dst gpu.View2[R], i, j int, sums 
 	tile.Store(dst, i, j, results)
 }
 
-// The tiles of the kernels below, which only stream through memory. Launches count on them, so other numbers need
-// kernels of other names.
+// The tiles of the kernels below, which only stream through memory.
 const (
 	addedRows, addedCols = 8, 64
 	copiedSide           = 64

@@ -28,7 +28,8 @@ type choice struct {
 
 // The figures here and below are fitted to about a thousand products on an H200. They only have to rank the plans.
 //
-// Generated code has a kernel for each of these. What an earlier release has generated lacks a row that is added later.
+// Generated code has a kernel for each of these, so none may go. One that is added needs a settings.Revision above all
+// others, and must be passed over where there is no code for it, as in [Histogram].
 var choices = []choice{
 	{tiles128x256x128{}, 1.03, 0},
 	{tiles128x192x128{}, 0.99, 0},

@@ -73,11 +73,6 @@ func (f *Front) variant(launch abi.Launch, sample *guard.Sizes, to target) (unit
 // specialise turns m, which is a copy of the front's module, into a variant.
 func (f *Front) specialise(m *ir.Module, launch abi.Launch, sample *guard.Sizes, to target) (*Unit, error) {
 	arch, withLines, options := to.arch, to.withLines, f.job.Options
-	if m.IsOfTiles() && options.Tuning != (abi.Tuning{}) && launch.Matrices == 0 {
-		// The library's limit is meant for its usual code. Code for any matrices has more threads, which would be left
-		// with too few registers for a product.
-		options.MinBlocks = 0
-	}
 	if kernel := m.Entry.Kernel; kernel != nil {
 		kernel.MaxThreads = options.MaxThreads
 		kernel.MinBlocks = options.MinBlocks

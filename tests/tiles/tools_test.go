@@ -139,3 +139,20 @@ func TestCodeDoesNotKeepItsIR(t *testing.T) {
 	}))(t)
 	runtime.KeepAlive(code)
 }
+
+func wideProduct(_ tile.Block, dst gpu.View2[float32], x, y gpu.View2[gpu.BFloat16]) {
+	sum := tile.Zeros[float32](128, 128)
+	for k := range tile.Count(x.Cols(), 64) {
+		sum = tile.MulAdd(sum, tile.Load(x, 128, 64, 0, k), tile.Load(y, 64, 128, k, 0))
+	}
+	tile.Store(dst, 0, 0, sum)
+}
+
+// The assembler would refuse to leave a warpgroup fewer registers than its sums take.
+func TestMinBlocksYieldsToTheSums(t *testing.T) {
+	NeedToolkit(t)
+	resources := Must(Must(weft.Inspect(wideProduct, weft.Arch("sm_90"), weft.MinBlocks(4)))(t).Resources())(t)
+	if resources.SpillStores > 0 {
+		t.Errorf("it takes %+v", resources)
+	}
+}

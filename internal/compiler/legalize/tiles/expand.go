@@ -40,6 +40,7 @@ func expand(m *ir.Module, target Target, scratchBytes int) (*emitter, *ir.Refusa
 		held:     map[*ir.Value]*held{},
 		outcomes: map[*ir.Value][]*ir.Value{},
 	}
+	e.limitMinBlocks()
 	var refusal *ir.Refusal
 	e.room, refusal = e.divideRoom(scratchBytes)
 	if e.lag != nil && slices.ContainsFunc(e.lag.rings, func(r *ring) bool { return r.stages == 1 }) {
@@ -103,6 +104,21 @@ func (p *plan) tradesRegisters() bool {
 		hasCalls = hasCalls || len(ir.Reachable(a.body)) > 1
 	}
 	return len(p.rings) > 0 && p.warps == maxProductWarps && p.isHopper() && p.MinBlocks <= 1 && !p.FixedRegisters && !hasCalls
+}
+
+// limitMinBlocks lowers that until a thread has the registers for the sums of a warpgroup's product, which cannot spill.
+func (p *plan) limitMinBlocks() {
+	const allRegisters, besidesSums = 1 << 16, 32
+	threads := p.warps * warpSize
+	if len(p.rings) > 0 {
+		threads += copyingThreads // a multiprocessor deals out registers to four warps at a time
+	}
+	for _, each := range p.products {
+		if each.unit == byGroups {
+			needed := each.m*each.n/(p.warps*warpSize) + besidesSums
+			p.MinBlocks = min(p.MinBlocks, max(allRegisters/(threads*needed), 1))
+		}
+	}
 }
 
 func (p *plan) fetcherRegisters() int {
