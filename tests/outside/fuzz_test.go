@@ -50,6 +50,18 @@ func TestRandomHeaps(t *testing.T) {
 	compareRandom(t, fuzz.HeapSource, 20, 315, fuzzLeg{"lli", Host, 5, 32}, fuzzLeg{"gpu", GPU, 5, 64})
 }
 
+// An emulated GPU of each kind stands in for lli. Assembling takes too long for CI.
+func TestRandomTiles(t *testing.T) {
+	emulator := func(testing.TB) *weft.Device { return Emulated("sm_90") }
+	assembler := func(t testing.TB) *weft.Device {
+		Slow(t)
+		NeedToolkit(t)
+		return emulator(t)
+	}
+	compareRandom(t, fuzz.TileSource, 6, 100,
+		fuzzLeg{"emulated", emulator, 1, 2}, fuzzLeg{"assembled", assembler, 1, 1}, fuzzLeg{"gpu", GPU, 1, 4})
+}
+
 // fuzzSource writes a program with the functions of some seeds.
 type fuzzSource func(first, count, perKernel int) string
 

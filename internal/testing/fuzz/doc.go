@@ -1,8 +1,8 @@
 // Package fuzz compares the compiler with the Go compiler on random functions.
 //
-// [Source], [FormulaSource], [GridSource], [SharedSource], [GraphSource] and [HeapSource] write the text of a program.
-// A test builds and runs it, and its main function calls back into this package, to run each function on the host and
-// on a device. These are the kinds of program:
+// [Source], [FormulaSource], [GridSource], [SharedSource], [GraphSource], [HeapSource] and [TileSource] write the text
+// of a program. A test builds and runs it, and its main function calls back into this package, to run each function on
+// the host and on a device. These are the kinds of program:
 //
 //	function.go      writes functions with loops, structs, slices and panics,
 //	statement.go     their statements
@@ -35,6 +35,11 @@
 //	heaprules.go     their kinds of value, and the statements for each
 //	heapprelude.go   the types and functions that those use
 //	heapcheck.go     runs them
+//
+//	tile.go            writes functions of tiles: their statements and views
+//	tileexpression.go  their tiles, and the functions that they apply
+//	tiledata.go        draws their arguments
+//	tilecheck.go       runs them
 //
 // All kinds share these:
 //

@@ -17,7 +17,8 @@ type session struct {
 	differences int
 }
 
-// newSession reads the program's arguments: "lli", "sim" or "gpu", and the number of rounds.
+// newSession reads the program's arguments: "lli", "sim" or "gpu", and the number of rounds. With another word the
+// session has no device, and the kind of program finds its own.
 func newSession() *session {
 	s := &session{
 		rounds:  must(strconv.Atoi(os.Args[2])),
@@ -28,7 +29,7 @@ func newSession() *session {
 		s.device = kerneltest.HostIn(s.scratch)
 	case "sim":
 		s.device = weft.Simulator()
-	default:
+	case "gpu":
 		s.device = must(weft.Default())
 	}
 	return s

@@ -74,6 +74,8 @@ const (
 const (
 	heapStream = 1<<32 + iota
 	heapInputStream
+	tileStream
+	tileInputStream // must be last, as later launches take the next numbers
 )
 
 func newRandom(seed int, stream uint64) *rand.Rand {
