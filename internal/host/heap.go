@@ -15,6 +15,7 @@ const (
 	maxHeapBytes   = 1 << 30 // of a launch's heap, unless HeapSize asks for slots that are larger still
 	heapFraction   = 16      // and it takes no more than this part of the device's memory
 	threadsPerUnit = 2048    // no multiprocessor runs more at once
+	maxTileThreads = 512     // that compute in a block of a function of tiles, whose grid does not name any
 )
 
 // heapPlan is the heap of one launch.
@@ -35,7 +36,11 @@ func (l *launchState) needsHeap(d *Device) bool {
 func (l *launchState) takeHeap(d *Device, take func(bytes int64) (device.Ptr, error)) (heapPlan, error) {
 	h := heapPlan{limit: uint64(l.launch.Options.HeapBytes())}
 	resident := int64(d.properties.Multiprocessors) * threadsPerUnit
-	h.Threads = uint32(min(min(l.launch.Blocks(), resident)*int64(l.launch.BlockThreads()), resident))
+	threads := int64(l.launch.BlockThreads())
+	if l.launch.Info.Tiles != nil {
+		threads = maxTileThreads
+	}
+	h.Threads = uint32(min(min(l.launch.Blocks(), resident)*threads, resident))
 	h.Share = uint32(min(maxHeapBytes, d.properties.Memory/heapFraction) / int64(record.Tiers(h.limit)))
 
 	for ; ; h.Share /= 8 {

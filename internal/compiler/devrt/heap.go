@@ -17,10 +17,10 @@ type arena struct {
 	held   [MaxTiers]uint32 // one more than the number of the slot that it holds in each tier, or 0
 }
 
-// StartHeap gives the thread the room in its frame.
+// StartHeap gives the thread the room in its frame. In a function of tiles, a thread may have had a heap before.
 func StartHeap(heap *Heap, room unsafe.Pointer) {
 	a := &local().arena
-	a.heap = *heap
+	*a = arena{heap: *heap}
 	a.next, a.left = room, min(FrameRoom, heapSize())
 	a.beyond = heapSize() - a.left
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/weft-gpu/weft/internal/abi/record"
 	"github.com/weft-gpu/weft/internal/compiler/analysis"
 	"github.com/weft-gpu/weft/internal/compiler/ir"
+	"github.com/weft-gpu/weft/internal/compiler/legalize/tiles"
 )
 
 // MoveToHeap allocates the variables for which one slot in a frame is not enough:
@@ -37,6 +38,7 @@ func MoveToHeap(pointers analysis.Pointers) (moved bool) {
 //	                                   EndHeap()
 //
 // A thread that panics does not end its heap. The others see that, and stop waiting for its slots.
+// In a function of tiles, the heap starts and ends with each application of a function to elements.
 func ExpandAllocations(m *ir.Module) {
 	funcs := m.Funcs()
 	allocates := false
@@ -59,7 +61,7 @@ func ExpandAllocations(m *ir.Module) {
 		})
 	}
 	if allocates && m.Entry.Kernel != nil {
-		startAndEnd(m.Entry, m.Heap)
+		startAndEnd(m)
 	}
 	for _, f := range funcs {
 		f.InlineCalls(func(call *ir.Value) bool {
@@ -104,8 +106,8 @@ func allocate(at *ir.Builder, heap *ir.HeapRuntime, v *ir.Value) *ir.Value {
 }
 
 // startAndEnd gives a kernel the parameter that describes the heap. That lies after all others in the frame.
-func startAndEnd(entry *ir.Func, heap *ir.HeapRuntime) {
-	kernel := entry.Kernel
+func startAndEnd(m *ir.Module) {
+	entry, kernel, heap := m.Entry, m.Entry.Kernel, m.Heap
 	kernel.Params = append(kernel.Params, abi.Param{
 		Name:   "heap",
 		Offset: (kernel.FrameEnd() + abi.WordSize - 1) &^ (abi.WordSize - 1),
@@ -115,10 +117,22 @@ func startAndEnd(entry *ir.Func, heap *ir.HeapRuntime) {
 	})
 	described := entry.AddParam(ir.Ptr)
 
+	var room *ir.Value
 	entry.Prepend(func(at *ir.Builder) {
-		room := at.Alloca(ir.Slot{Size: record.FrameRoom, Align: abi.WordSize, What: "the start of the heap"})
-		at.Call(heap.Start, described, room)
+		room = at.Alloca(ir.Slot{Size: record.FrameRoom, Align: abi.WordSize, What: "the start of the heap"})
+		if !m.IsOfTiles() {
+			at.Call(heap.Start, described, room)
+		}
 	})
+	if m.IsOfTiles() {
+		allocates := func(v *ir.Value) bool {
+			return v.Op == ir.OpCall && (v.Callee() == heap.Allocate || v.Callee() == heap.Regrow)
+		}
+		tiles.AroundApplications(m, allocates,
+			func(at *ir.Builder) { at.Call(heap.Start, described, room) },
+			func(at *ir.Builder) { at.Call(heap.End) })
+		return
+	}
 	for _, b := range entry.Blocks {
 		if b.Exit == ir.Return {
 			ir.At(b, b.Loc).Call(heap.End)
