@@ -52,16 +52,17 @@ func (e *emitter) mapOver(v *ir.Value) *held {
 	}
 
 	out := &held{form: e.forms[v], layout: m.layout}
-	if m.safe == nil {
-		out.registers = e.mapWith(m, m.body)
-		return out
-	}
-	out.registers = e.If(e.passesEverywhere(m, out.shape),
-		func() []*ir.Value { return e.mapWith(m, m.safe) },
-		func() []*ir.Value {
-			e.Block.Cold = true
-			return e.mapInLoop(m, m.body)
-		})
+	out.registers = e.unlessPanicked(m.applied, m.layout.len(), func() []*ir.Value {
+		if m.safe == nil {
+			return e.mapWith(m, m.body)
+		}
+		return e.If(e.passesEverywhere(m, out.shape),
+			func() []*ir.Value { return e.mapWith(m, m.safe) },
+			func() []*ir.Value {
+				e.Block.Cold = true
+				return e.mapInLoop(m, m.body)
+			})
+	})
 	return out
 }
 

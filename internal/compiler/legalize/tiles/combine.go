@@ -13,7 +13,9 @@ type combiner func(left, right *ir.Value) *ir.Value
 func (e *emitter) combinerOf(v *ir.Value) combiner {
 	a := e.applied[v]
 	return func(left, right *ir.Value) *ir.Value {
-		return e.call(a, a.body, []*ir.Value{left, right}, a.sameForAll(v))
+		return e.unlessPanicked(a, 1, func() []*ir.Value {
+			return []*ir.Value{e.call(a, a.body, []*ir.Value{left, right}, a.sameForAll(v))}
+		})[0]
 	}
 }
 

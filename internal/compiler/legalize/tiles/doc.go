@@ -6,11 +6,13 @@
 //	shapes.go          finds each tile's shape
 //	check.go           refuses what cannot be expanded
 //	matrices.go        finds the views that the host can describe
+//	heap.go            gives each application of a function its own heap
 //
 // For each variant, [Expand] first makes a plan:
 //
 //	plan.go            its steps, and the function's exits
 //	walks.go           makes a function of each loop over elements
+//	aftermath.go       what must not run after a panic
 //	order.go           the accesses to memory that must stay in order
 //	ring.go            the loads that are made ahead, and their shared memory
 //	product.go         which instructions multiply, and how many warps there are

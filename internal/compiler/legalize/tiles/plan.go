@@ -82,6 +82,7 @@ func newPlan(m *ir.Module, target Target) *plan {
 	for v := range p.order.accesses {
 		p.waiting[v] = p.order.waits(v)
 	}
+	p.findWary()
 
 	p.findRings()
 	p.planProducts()
@@ -165,10 +166,6 @@ func (p *plan) isAnswer(v *ir.Value) bool {
 func (p *plan) joinExits() {
 	f := p.entry
 	p.order.survey(f)
-	mayPanic := analysis.Panicking(p.module.Funcs())[f]
-	for _, a := range p.applied {
-		mayPanic = mayPanic || a.mayPanic(a.body)
-	}
 
 	body := slices.Clone(f.Blocks)
 	p.failed, p.finished = f.NewBlock(), f.NewBlock()
@@ -176,18 +173,7 @@ func (p *plan) joinExits() {
 	ir.At(p.failed, f.StartLoc()).Jump(p.finished)
 	ir.At(p.finished, f.StartLoc()).Return()
 
-	// After a panic the tiles hold junk, with which a loop might never end. So one that asks them also asks for that.
-	for _, b := range body {
-		if !mayPanic || !p.order.after[b][b] || !slices.ContainsFunc(b.Values, p.isAnswer) {
-			continue
-		}
-		exit := f.NewBlock()
-		b.MoveExitTo(exit)
-		at := ir.At(b, f.StartLoc())
-		panicked := at.Call(p.module.Runtime.Panicked)[0]
-		p.once[panicked.Args[0]] = true
-		at.Branch(panicked, p.failed, exit)
-	}
+	p.stopBeforeAnswers(body)
 
 	body = slices.DeleteFunc(slices.Clone(f.Blocks), func(b *ir.Block) bool { return b == p.failed || b == p.finished })
 	for _, b := range body {

@@ -51,6 +51,8 @@ type applied struct {
 	inputs int // how many tiles a map takes
 	axis   int // along which others combine
 
+	isWary bool // it is left out after a panic
+
 	// safe is a map's body without the checks that can be made once for the whole tile, or nil if there are none.
 	safe    *ir.Func
 	hoisted []*ir.Value // those checks, in body
