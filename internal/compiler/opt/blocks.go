@@ -66,6 +66,8 @@ func simplifyBranch(b *ir.Block) bool {
 		b.KeepSucc(taken)
 	case cond.Is(0):
 		b.KeepSucc(notTaken)
+	case cond.IsTile(ir.TileNext): // a walk is known by this branch
+		return false
 	case onlyPanics(b.Succs[taken]):
 		raise := b.Succs[taken].Values[0]
 		at := ir.At(b, raise.Loc)
