@@ -88,6 +88,10 @@ func kernelPasses() []pass {
 		run:  func(p *pipeline) bool { return p.refuseUnless(legalize.InlineRequired(p.module)) },
 		why:  "In the place of inline, which does this too.",
 	}, {
+		name: "unroll-over-tiles", stage: settling, kind: faster, when: isOfTiles,
+		run: func(p *pipeline) bool { return opt.UnrollOverTiles(p.module.Entry, p.clean) },
+		why: "After inlining has brought the counts. The copies may know what they call, so the stage starts again.",
+	}, {
 		name: "settle-shapes", stage: settling, kind: runnable, when: isOfTiles,
 		run: func(p *pipeline) bool { return tiles.SettleShapes(p.module.Entry) },
 		why: "After inlining has brought the constants. Code may choose by a shape, so the stage starts again.",

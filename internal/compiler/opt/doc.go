@@ -21,6 +21,7 @@
 //	forward.go             reads the original of a copy that never changes
 //	sink.go                fills local memory only where it is read
 //	unrollall.go, peel.go  unrolls completely: on request, for a local array or a window, or to merge checks
+//	unrolltiles.go         the same for an array of tiles
 //	unrollsteps.go         does so where a counter doubles or halves
 //	floats.go              computes in float32 what was widened only for package math
 //	clamped.go             converts a clamped float to 32 bits
