@@ -90,7 +90,11 @@ func (p *plan) canFetch(load *ir.Value) bool {
 	if f := p.forms[load]; f.shape[p.innerOf(load)]*f.size() < vectorBytes || p.order.waits(load) {
 		return false
 	}
-	return !p.entry.Contains(func(v *ir.Value) bool { return p.isAnswer(v) && p.order.leadsTo(v, load) })
+	return !p.entry.Contains(func(v *ir.Value) bool {
+		// Each thread makes its own copy of an array, and a fetcher would not wait for what the others write to that.
+		isUnknown := p.isAnswer(v) || v.Op != ir.OpTile && p.order.mayChange(v)
+		return isUnknown && p.order.leadsTo(v, load)
+	})
 }
 
 // canJoin reports whether a load can share the barriers of those before it.
