@@ -3,6 +3,7 @@ package tiles
 import (
 	"reflect"
 	"slices"
+	"strings"
 
 	"github.com/weft-gpu/weft/internal/abi"
 	"github.com/weft-gpu/weft/internal/compiler/ir"
@@ -80,21 +81,30 @@ func matrixOf(v *ir.Value, elem ir.Type) (m abi.Matrix, ok bool) {
 // planeChoice is the term of a view's start that the kernel decides. It is zero if there is none.
 type planeChoice struct{ index, stride *ir.Value }
 
-// splitStart takes a sum apart. One term may be a plane's index times its stride. Views make no other product whose
-// second factor is a stride, and have checked that the first is not negative.
+// splitStart takes a sum apart. One term may be a plane's index times its stride.
 func splitStart(start *ir.Value) (fixed []*ir.Value, plane planeChoice) {
 	for terms := []*ir.Value{start}; len(terms) > 0; terms = terms[1:] {
 		term := terms[0]
 		switch {
 		case term.Op == ir.OpAdd:
 			terms = append(terms, term.Args...)
-		case term.Op == ir.OpMul && plane.stride == nil && !isOfFrame(term.Args[0]) && isStride(term.Args[1]):
+		case plane.stride == nil && choosesPlane(term):
 			plane = planeChoice{index: term.Args[0], stride: term.Args[1]}
 		default:
 			fixed = append(fixed, term)
 		}
 	}
 	return fixed, plane
+}
+
+// choosesPlane reports whether a term is a stride times an index that is not negative, as the copy engine needs it.
+// Views check theirs. A program that computes a start itself may make up for a negative one with another term.
+func choosesPlane(term *ir.Value) bool {
+	if term.Op != ir.OpMul || isOfFrame(term.Args[0]) || !isStride(term.Args[1]) {
+		return false
+	}
+	isOfView := strings.HasPrefix(term.Loc.Origin.Name, abi.ModulePath+"/internal/abi/strided.")
+	return isOfView || term.Args[0].IsTile(ir.TileBlock)
 }
 
 // isStride reports whether v could only have come from the frame. A constant may be what is left of folding several

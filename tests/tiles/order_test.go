@@ -1,0 +1,76 @@
+package tiles_test
+
+import (
+	"testing"
+
+	"github.com/weft-gpu/weft"
+	"github.com/weft-gpu/weft/gpu"
+	. "github.com/weft-gpu/weft/internal/testing/kerneltest"
+	"github.com/weft-gpu/weft/tile"
+)
+
+func TestAccessesStayInOrder(t *testing.T) {
+	kernel := weft.JIT(func(_ tile.Block, x, same ints) {
+		tile.Store(x, 0, 0, tile.Load(x, 64, 64, 0, 0).Transpose())
+		tile.AtomicAdd(same, 0, 0, tile.Generate(64, 64, func(row, col int) int32 { return x.At(63-row, col) }))
+		x.Set(0, 0, same.At(63, 63))
+	})
+	everywhere(t, func(t *testing.T, dev *weft.Device) {
+		x := numbered(64, 64, input)
+		OK(t, dev.Launch(kernel, weft.Blocks(1), x, x))
+		want := numbered(64, 64, func(row, col int) int32 { return input(col, row) + input(col, 63-row) })
+		want.Set(0, 0, want.At(63, 63))
+		Same(t, elementsOf(x), elementsOf(want))
+	})
+}
+
+func ones(rows, cols int) floats { return numbered(rows, cols, func(_, _ int) float32 { return 1 }) }
+
+// The threads that load ahead must not take the number of trips from memory that is not written yet.
+func TestLoopFollowsWhatTheKernelWrote(t *testing.T) {
+	kernel := weft.JIT(func(b tile.Block, out, x floats, all [][300]int, which int) {
+		all[b.Index()][which] = 3
+		copied := all[b.Index()]
+		copied[which/2] = 0
+		sum := tile.Zeros[float32](16, 16)
+		for range copied[which] {
+			sum = tile.MulAdd(sum, tile.Load(x, 16, 16, 0, 0), tile.Load(x, 16, 16, 0, 0))
+		}
+		tile.AtomicAdd(out, 0, 0, sum)
+	})
+	everywhere(t, func(t *testing.T, dev *weft.Device) {
+		out := ones(1, 1)
+		OK(t, dev.Launch(kernel, weft.Blocks(4), out, ones(16, 16), make([][300]int, 4), 5))
+		Same(t, out.At(0, 0), float32(1+4*3*16))
+	})
+}
+
+// The start of a view may have a term that looks like a plane's, but whose index is negative.
+func TestViewStartsBeforeItsBase(t *testing.T) {
+	kernel := weft.JIT(func(b tile.Block, out floats, data []float32, base, size, rows, cols int) {
+		start := (b.Index()-1)*size + base
+		x := gpu.NewView1(data).Slice(start, start+size).Reshape2(rows, cols)
+		t := tile.Load(x, 16, 16, 0, 0)
+		tile.Store(out, b.Index(), 0, tile.MulAdd(tile.Zeros[float32](16, 16), t, t))
+	})
+	onHopper(t, func(t *testing.T, dev *weft.Device) {
+		out := ones(32, 16)
+		OK(t, dev.Launch(kernel, weft.Blocks(2), out, elementsOf(ones(32, 16)), 256, 256, 16, 16))
+		Same(t, elementsOf(out), Fill(32*16, func(int) float32 { return 16 }))
+	})
+}
+
+// Each of these ways to choose a plane is known not to be negative.
+func TestCopyEngineTakesPlanes(t *testing.T) {
+	t.Parallel()
+	code := Code(t, func(b tile.Block, out floats, x, y gpu.View3[float32], data []float32, heads, rows, cols int) {
+		z := gpu.NewView3(data, heads, rows, cols)
+		sum := tile.Load(out, 16, 16, 0, 0)
+		for k := range heads {
+			sum = tile.MulAdd(sum, tile.Load(x.Plane(b.Index()/heads), 16, 16, 0, 0), tile.Load(y.Plane(k), 16, 16, 0, 0))
+			sum = tile.MulAdd(sum, tile.Load(x.Plane(b.Index()), 16, 16, 0, 0), tile.Load(z.Plane(k-1), 16, 16, 0, 0))
+		}
+		tile.Store(out, 0, 0, sum)
+	}, weft.Arch("sm_90"))
+	WantText(t, Must(code.LLVM())(t), "cp.async.bulk.tensor", "!cp.async.cg")
+}
