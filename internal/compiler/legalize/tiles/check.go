@@ -47,7 +47,8 @@ func (c *checker) checkPlaces() {
 			case v.Op == ir.OpCall && (slices.ContainsFunc(v.Args, isTile) || v.Callee().Contains(isOfTiles)):
 				c.refuse(v, "use a loop", "a function that handles tiles cannot be recursive")
 			case v.Op == ir.OpLoad && isTile(v), v.Op == ir.OpStore && isTile(v.Args[1]):
-				c.refuse(v, "make it in the kernel, keep it in a variable, and index an array of tiles by constants",
+				c.refuse(v, "make it in the kernel, keep it in a variable, "+
+					"and index an array of tiles by constants or in a short loop of a constant length",
 					"a tile cannot lie in memory")
 			}
 		}
@@ -160,8 +161,8 @@ func (c *checker) checkEffects() {
 		reads, writes := c.pointers.Touches(v)
 		switch {
 		case effects.needsOwnState(v):
-			c.refuse(v, "do it on the host, or in a function that is applied to elements",
-				"a function of tiles cannot allocate or recover")
+			c.refuse(v, "do it on the host, or use an array",
+				"a function of tiles can allocate only in a function that it applies")
 		case v.Op == ir.OpTile:
 			if reads.Add(writes); reads.Globals || len(reads.Allocas) > 0 {
 				c.refuse(v, "pass it as an argument, or read it in tile.Generate",
@@ -170,6 +171,9 @@ func (c *checker) checkEffects() {
 		case len(writes.Allocas) > 0 && (writes.IsGiven() || effects.isOpaque(v)):
 			c.refuse(v, "write the two in separate statements, or use //weft:inline",
 				"this may change both the function's own variables and what lies outside, which needs threads")
+		case len(writes.Allocas) > 0 && v.Op == ir.OpCall && effects.atomic[v.Callee()]: // threads could get two values
+			c.refuse(v, "return the value, or use //weft:inline",
+				"this may both read an atomic and change the function's own variables, which needs threads")
 		}
 	}
 }
@@ -186,8 +190,9 @@ func (c *checker) checkWalk(w *walk, effects *effects) {
 	}
 	isElsewhere := func(b *ir.Block) bool { return b != header && !w.has(b) }
 	for _, b := range w.blocks {
-		if slices.ContainsFunc(b.Succs, isElsewhere) {
+		if b.Exit == ir.Return || slices.ContainsFunc(b.Succs, isElsewhere) {
 			c.refuse(w.start, "", "a function of tiles cannot defer calls while a function is applied that may panic")
+			return
 		}
 	}
 
@@ -210,7 +215,7 @@ func (c *checker) checkWalk(w *walk, effects *effects) {
 
 // effects says which functions do something that pointers do not show.
 type effects struct {
-	opaque, ownState analysis.FuncSet
+	opaque, ownState, atomic analysis.FuncSet
 }
 
 func findEffects(m *ir.Module) *effects {
@@ -220,7 +225,8 @@ func findEffects(m *ir.Module) *effects {
 		maps.DeleteFunc(found, func(f *ir.Func, _ bool) bool { return f == m.Entry })
 		return found
 	}
-	return &effects{opaque: having(isOpaqueItself), ownState: having(needsOwnStateItself)}
+	isAtomic := func(v *ir.Value) bool { return v.Op == ir.OpAtomic && !v.Loc.Origin.EndsWaits }
+	return &effects{opaque: having(isOpaqueItself), ownState: having(needsOwnStateItself), atomic: having(isAtomic)}
 }
 
 // isOpaque reports whether v has an effect that must happen once, or gives each thread another result.
