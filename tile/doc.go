@@ -21,8 +21,12 @@
 // inlined. It has at most [MaxLen] elements.
 //
 // A function that is applied to elements, as by [Map], runs for all of them at once, and maybe several times for each.
-// So it may read anything, but must write only its own variables. If it panics, the launch returns a
-// weft.PanicError, and what the kernel may write is unspecified.
+// So it may read anything, but must write only its own variables. Each application may allocate as much as a thread
+// of another kernel, and the code around it not at all. If it panics, the launch returns a weft.PanicError, and what
+// the kernel may write is unspecified. If later code would panic too, the error may be that one's.
+//
+// Tiles may be in structs, and in arrays that are indexed by constants or by the counter of a short loop of a constant
+// length.
 //
 //	tile.go      blocks and tiles
 //	memory.go    loads and stores

@@ -11,6 +11,7 @@ func Load[T Element](v gpu.View2[T], rows, cols, i, j int) Tile[T] {
 }
 
 // Store writes t as tile (i, j) of a view, as [Load] counts them. What lies outside the view is not written.
+// If the view's strides give several elements one place, a GPU leaves any one of them there.
 func Store[T Element](v gpu.View2[T], i, j int, t Tile[T]) {
 	t.pair(v, i, j, func(own, viewed *T) { *viewed = *own })
 }
