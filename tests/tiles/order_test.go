@@ -1,6 +1,8 @@
 package tiles_test
 
 import (
+	"regexp"
+	"strings"
 	"testing"
 
 	"github.com/weft-gpu/weft"
@@ -73,4 +75,47 @@ func TestCopyEngineTakesPlanes(t *testing.T) {
 		tile.Store(out, 0, 0, sum)
 	}, weft.Arch("sm_90"))
 	WantText(t, Must(code.LLVM())(t), "cp.async.bulk.tensor", "!cp.async.cg")
+}
+
+// lastAddsUp has each block store a tile, and the last one to do so add them all up.
+func lastAddsUp(b tile.Block, out, parts ints, done []int) {
+	blocks, _, _ := b.Grid()
+	tile.Store(parts, b.Index(), 0, tile.Full(64, 64, int32(b.Index())))
+	gpu.FenceDevice()
+	if gpu.AtomicAdd(&done[0], 1) < blocks-1 {
+		return
+	}
+	gpu.FenceDevice()
+	sum := tile.Zeros[int32](64, 64)
+	for i := range blocks {
+		sum = plus(sum, tile.Load(parts, 64, 64, i, 0))
+	}
+	tile.Store(out, 0, 0, sum)
+}
+
+func TestFencesOrderTheAccessesOfAllThreads(t *testing.T) {
+	t.Run("code", func(t *testing.T) {
+		order := regexp.MustCompile(`st\.global|bar(rier)?\.sync|membar|fence\.`).FindAllString(PTX(t, lastAddsUp), -1)
+		WantText(t, strings.Join(order, " "), "st.global", "!st.global membar", "!st.global fence")
+	})
+	kernel := weft.JIT(lastAddsUp)
+	onHopper(t, func(t *testing.T, dev *weft.Device) {
+		out := numbered(64, 64, input)
+		OK(t, dev.Launch(kernel, weft.Blocks(9), out, numbered(9*64, 64, input), []int{0}))
+		Same(t, elementsOf(out), Fill(64*64, func(int) int32 { return 9 * 8 / 2 }))
+	})
+}
+
+// The threads that load ahead must round as the others do, or they could make another number of trips.
+func TestScalarCodeIsNotFusedBesideFetchers(t *testing.T) {
+	t.Parallel()
+	ptx := PTX(t, func(_ tile.Block, out, x gpu.View2[bf16], a, b float64) {
+		sum := tile.Zeros[float32](16, 16)
+		for range int(a*b - 1) {
+			t := tile.Load(x, 16, 16, 0, 0)
+			sum = tile.MulAdd(sum, t, t)
+		}
+		tile.Store(out, 0, 0, tile.Convert[bf16](sum))
+	}, weft.Arch("sm_90"))
+	WantText(t, ptx, "mul.rn.f64", "!fma.rn.f64")
 }

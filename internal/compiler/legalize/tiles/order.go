@@ -14,6 +14,7 @@ import (
 type access struct {
 	*ir.Value
 	reads, writes *analysis.Memory
+	fences        bool // it keeps all other accesses on their side of it, as other blocks see them
 }
 
 // ordering knows the accesses of a function whose walks are outlined.
@@ -29,11 +30,26 @@ func (o *ordering) note(v *ir.Value, reads, writes *analysis.Memory) {
 	if !reads.IsGiven() && !writes.IsGiven() {
 		return
 	}
+	o.accessOf(v).reads.Add(reads)
+	o.accessOf(v).writes.Add(writes)
+}
+
+// noteFences must be called when the walks are outlined. One thread fences for all, so the others must meet it there.
+func (o *ordering) noteFences(m *ir.Module) {
+	isFence := func(v *ir.Value) bool { return v.Fences() && !v.Loc.Origin.EndsWaits }
+	fencing := analysis.LeadingTo(m.Funcs(), func(f *ir.Func) bool { return f.Contains(isFence) })
+	for v := range m.Entry.Values {
+		if isFence(v) || v.Op == ir.OpCall && fencing[v.Callee()] {
+			o.accessOf(v).fences = true
+		}
+	}
+}
+
+func (o *ordering) accessOf(v *ir.Value) *access {
 	if o.accesses[v] == nil {
 		o.accesses[v] = &access{Value: v, reads: new(analysis.Memory), writes: new(analysis.Memory)}
 	}
-	o.accesses[v].reads.Add(reads)
-	o.accesses[v].writes.Add(writes)
+	return o.accesses[v]
 }
 
 // survey must be called when the blocks have changed.
@@ -64,7 +80,7 @@ func (o *ordering) conflict(a, b *access) bool {
 	if a.IsTile(ir.TileAdd) && b.IsTile(ir.TileAdd) {
 		return false
 	}
-	return a.writes.Overlaps(b.writes, o.distinct) ||
+	return a.fences || b.fences || a.writes.Overlaps(b.writes, o.distinct) ||
 		a.writes.Overlaps(b.reads, o.distinct) || a.reads.Overlaps(b.writes, o.distinct)
 }
 
@@ -87,7 +103,10 @@ func (o *ordering) waits(v *ir.Value) bool {
 	return o.anyConflict(v, func(other *access) bool { return o.leadsTo(other.Value, v) })
 }
 
-// mayChange reports whether the kernel may write what v reads, in any block.
+// mayChange reports whether the kernel may write what v reads, in any block, or lets it see the writes of others.
 func (o *ordering) mayChange(v *ir.Value) bool {
-	return o.anyConflict(v, func(other *access) bool { return other.writes.Overlaps(o.accesses[v].reads, o.distinct) })
+	return o.anyConflict(v, func(other *access) bool {
+		reads := o.accesses[v].reads
+		return other.writes.Overlaps(reads, o.distinct) || other.fences && reads.IsGiven()
+	})
 }

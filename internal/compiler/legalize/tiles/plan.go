@@ -74,6 +74,7 @@ type plan struct {
 func newPlan(m *ir.Module, target Target) *plan {
 	p := &plan{Target: target, module: m, entry: m.Entry}
 	p.outlineWalks()
+	p.order.noteFences(m)
 	p.keepLoopsRolled()
 	p.findOnce()
 	p.joinExits()
@@ -85,6 +86,9 @@ func newPlan(m *ir.Module, target Target) *plan {
 	p.findWary()
 
 	p.findRings()
+	if len(p.rings) > 0 {
+		roundScalarProducts(p.entry)
+	}
 	p.planProducts()
 	p.assignLayouts()
 	p.planBoxStores()

@@ -8,6 +8,17 @@ import (
 // Each thread runs the function's scalar code, and so has the same numbers and takes the same ways. This file has what
 // only some threads can do or know.
 
+// roundScalarProducts keeps them from being fused into sums. NVIDIA's tools might do that only in the fetchers' copy of the
+// code, where a product has fewer uses, and the fetchers could then take another way.
+func roundScalarProducts(entry *ir.Func) {
+	entry.Rewrite(func(at *ir.Builder, v *ir.Value) {
+		if v.Op == ir.OpFMul {
+			v.Op, v.Args = ir.OpRound, []*ir.Value{at.Emit(ir.OpFMul, v.Type, v.Details, v.Args...)}
+		}
+		at.Append(v)
+	})
+}
+
 // runOnce has the first thread run an instruction, and tell the others what came of it.
 func (e *emitter) runOnce(v *ir.Value) {
 	isAnswer := e.isAnswer(v)
