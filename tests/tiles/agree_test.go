@@ -23,6 +23,15 @@ func onHopper(t *testing.T, test func(t *testing.T, dev *weft.Device)) {
 	t.Run("emulated_sm_90", func(t *testing.T) { test(t, Emulated("sm_90")) })
 }
 
+// assembles has NVIDIA's tools compile a kernel, which an emulated GPU does without.
+func assembles(t *testing.T, fn any) {
+	t.Helper()
+	t.Run("assembled", func(t *testing.T) {
+		Slow(t)
+		Must(Code(t, fn, weft.Arch("sm_90")).Resources())(t)
+	})
+}
+
 // numbered returns a matrix whose elements are f of their positions.
 func numbered[T any](rows, cols int, f func(row, col int) T) gpu.View2[T] {
 	return gpu.NewView2(Fill(rows*cols, func(i int) T { return f(i/cols, i%cols) }), rows, cols)
@@ -47,6 +56,7 @@ func gives(t *testing.T, name string, fn func(b tile.Block, out, in ints), want 
 	t.Helper()
 	t.Run(name, func(t *testing.T) {
 		kernel := weft.JIT(fn)
+		assembles(t, fn)
 		onHopper(t, func(t *testing.T, dev *weft.Device) {
 			out := gpu.NewView2(make([]int32, height*width), height, width)
 			OK(t, dev.Launch(kernel, weft.Blocks(1), out, numbered(height, width, input)))

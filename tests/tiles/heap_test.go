@@ -37,7 +37,7 @@ func lengthOfComplaint(x int32) int32 {
 		err = errors.New(strconv.Itoa(int(x)) + " is odd")
 	}
 	if x%64 == 0 {
-		err = errors.New(fmt.Sprintf("%d is round", x))
+		err = fmt.Errorf("%d is round", x)
 	}
 	if err == nil {
 		return 0

@@ -182,8 +182,8 @@ func TestScalarsAreReadAndWrittenOnce(t *testing.T) {
 	})
 }
 
-func printing(b tile.Block, in ints) {
-	t := tile.Map(tile.Load(in, 64, 64, 0, 0), func(_, _ int, x int32) int32 { return 1000 / (x + int32(b.Index()) - 1) })
+func printing(_ tile.Block, in ints) {
+	t := tile.Map(tile.Load(in, 64, 64, 0, 0), func(_, _ int, x int32) int32 { return 1000 / (x - 1) })
 	fmt.Println("element", t.At(0, 1))
 }
 

@@ -44,7 +44,8 @@ func TestOperations(t *testing.T) {
 	}, func(_, _ int) int32 { return width })
 	gives(t, "Map3", func(_ tile.Block, out, in ints) {
 		top, left := tile.Load(in, 1, width, 0, 0), tile.Load(in, height, 1, 0, 0)
-		tile.Store(out, 0, 0, tile.Map3(top, left, tile.Full(1, 1, 0.5), func(row, _ int, x, y int32, z float64) int32 {
+		half := tile.Full(1, 1, 0.5)
+		tile.Store(out, 0, 0, tile.Map3(top, left, half, func(row, _ int, x, y int32, z float64) int32 {
 			return x*y + int32(z*float64(row))
 		}))
 	}, func(row, col int) int32 { return input(0, col)*input(row, 0) + int32(row/2) })
@@ -63,7 +64,8 @@ func TestOperations(t *testing.T) {
 	}, func(row, col int) int32 { return int32(int8(input(row, col))) })
 	gives(t, "Reduce", func(_ tile.Block, out, in ints) {
 		t := tile.Load(in, 64, 64, 0, 0)
-		tile.Store(out, 0, 0, plus(tile.Reduce(t, 0, add), tile.Reduce(t, 1, func(a, b int32) int32 { return max(a, b) })))
+		greatest := tile.Reduce(t, 1, func(a, b int32) int32 { return max(a, b) })
+		tile.Store(out, 0, 0, plus(tile.Reduce(t, 0, add), greatest))
 	}, func(row, col int) int32 { return (input(0, col)+input(height-1, col))*height/2 + input(row, width-1) })
 	gives(t, "Scan", func(_ tile.Block, out, in ints) {
 		lastOdd := func(a, b int32) int32 { return b*(b%2) + a*(1-b%2) }

@@ -62,6 +62,8 @@ func TestViewStartsBeforeItsBase(t *testing.T) {
 	})
 }
 
+func corner(v floats) tile.Tile[float32] { return tile.Load(v, 16, 16, 0, 0) }
+
 // Each of these ways to choose a plane is known not to be negative.
 func TestCopyEngineTakesPlanes(t *testing.T) {
 	t.Parallel()
@@ -69,8 +71,8 @@ func TestCopyEngineTakesPlanes(t *testing.T) {
 		z := gpu.NewView3(data, heads, rows, cols)
 		sum := tile.Load(out, 16, 16, 0, 0)
 		for k := range heads {
-			sum = tile.MulAdd(sum, tile.Load(x.Plane(b.Index()/heads), 16, 16, 0, 0), tile.Load(y.Plane(k), 16, 16, 0, 0))
-			sum = tile.MulAdd(sum, tile.Load(x.Plane(b.Index()), 16, 16, 0, 0), tile.Load(z.Plane(k-1), 16, 16, 0, 0))
+			sum = tile.MulAdd(sum, corner(x.Plane(b.Index()/heads)), corner(y.Plane(k)))
+			sum = tile.MulAdd(sum, corner(x.Plane(b.Index())), corner(z.Plane(k-1)))
 		}
 		tile.Store(out, 0, 0, sum)
 	}, weft.Arch("sm_90"))

@@ -24,6 +24,7 @@ func panics(t *testing.T, name string, fn failing, message, function string) {
 	t.Helper()
 	t.Run(name, func(t *testing.T) {
 		kernel := weft.JIT(fn)
+		assembles(t, fn)
 		onHopper(t, func(t *testing.T, dev *weft.Device) {
 			launch := func(dev *weft.Device, bad gpu.Dim) (sums []int32, err error) {
 				out := numbered(height, width, input)
@@ -147,7 +148,8 @@ func TestStackOverflow(t *testing.T) {
 	})
 	OnDevices(t, func(t *testing.T, dev *weft.Device) { // an emulated GPU has no such stack
 		launch := func(scalar, each int32) error {
-			return dev.Launch(kernel, weft.Blocks(1), numbered(1, 1, input), numbered(height, width, input), scalar, each)
+			x := numbered(height, width, input)
+			return dev.Launch(kernel, weft.Blocks(1), x, x, scalar, each)
 		}
 		if dev != weft.Simulator() { // whose stack grows
 			WantError(t, launch(1<<20, 0), "stack overflow")

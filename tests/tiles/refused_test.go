@@ -161,9 +161,10 @@ func printsElements(_ tile.Block) {
 func TestRefusals(t *testing.T) {
 	t.Parallel()
 	Refused(t, func(fn any) error { return weft.JIT(fn).Compile(weft.Simulator()) },
-		inThread, recursive, indexed, unset, unsetAndMapped, variableAxis, thirdAxis, oddShape, hugeShape, variableShape,
-		changingShape, badBroadcast, badProduct, badSum, scalarAllocation, ownMemory, eitherMemory, atomicIntoOwn,
-		changesCaptured, changesCapturedArray, writesArgument, defersAroundMap, recoversAroundMap, nested, printsElements)
+		inThread, recursive, indexed, unset, unsetAndMapped, variableAxis, thirdAxis, oddShape, hugeShape,
+		variableShape, changingShape, badBroadcast, badProduct, badSum, scalarAllocation, ownMemory, eitherMemory,
+		atomicIntoOwn, changesCaptured, changesCapturedArray, writesArgument, defersAroundMap, recoversAroundMap,
+		nested, printsElements)
 }
 
 func TestTilesMustFitSharedMemory(t *testing.T) {

@@ -92,7 +92,8 @@ func (w *tileWriter) tile(f tileForm, depth int) string {
 	depth--
 	if w.multiplies && !f.isSmall && factorsOf[f.elem] != nil && max(f.rows, f.cols) <= 256 && w.oneIn(2) {
 		product, first, second := w.factors(f)
-		return fmt.Sprintf("%s(%s,\n%s,\n%s)", product, w.tile(f, depth), w.factor(first, depth), w.factor(second, depth))
+		return fmt.Sprintf("%s(%s,\n%s,\n%s)", product,
+			w.tile(f, depth), w.factor(first, depth), w.factor(second, depth))
 	}
 	if min(f.rows, f.cols) == 1 && w.oneIn(2) {
 		return w.reduction(f, depth)
@@ -137,7 +138,8 @@ func (w *tileWriter) leaf(f tileForm) string {
 	case 1:
 		return fmt.Sprintf("tile.Full(%d, %d, %s)", f.rows, f.cols, fromInt(f, w.number()))
 	case 2:
-		return fmt.Sprintf("tile.Generate(%d, %d, func(row, col int) %s {\n%s})", f.rows, f.cols, f.elem, w.body(f, "0"))
+		return fmt.Sprintf("tile.Generate(%d, %d, func(row, col int) %s {\n%s})",
+			f.rows, f.cols, f.elem, w.body(f, "0"))
 	}
 	return w.load(f)
 }

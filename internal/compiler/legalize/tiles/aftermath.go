@@ -20,7 +20,7 @@ func (p *plan) mayFollowPanic(v *ir.Value) bool {
 	return false
 }
 
-// stopBeforeAnswers ends the block's work if there has been a panic by the time that the scalar code asks for something.
+// stopBeforeAnswers ends the block's work if there has been a panic when the scalar code asks for something.
 // A loop also stops for any panic in another block, whose result it may be asking for.
 func (p *plan) stopBeforeAnswers(body []*ir.Block) {
 	mayPanic := analysis.Panicking(p.module.Funcs())[p.entry]
@@ -29,11 +29,11 @@ func (p *plan) stopBeforeAnswers(body []*ir.Block) {
 	}
 	stops := map[*ir.Value]bool{}
 	for _, b := range body {
-		isExposed := mayPanic && p.order.after[b][b]
+		isExposed := mayPanic && p.order.after[b][b] || len(b.Values) > 0 && p.mayFollowPanic(b.Values[0])
 		for _, v := range b.Values {
 			if a := p.applied[v]; a != nil && a.mayPanic(a.body) {
 				isExposed = true
-			} else if p.isAnswer(v) && (isExposed || !slices.ContainsFunc(b.Values, isIn(stops)) && p.mayFollowPanic(v)) {
+			} else if isExposed && p.isAnswer(v) {
 				stops[v], isExposed = true, false
 			}
 		}
@@ -50,10 +50,6 @@ func (p *plan) stopBeforeAnswers(body []*ir.Block) {
 			at.Append(v)
 		})
 	}
-}
-
-func isIn(set map[*ir.Value]bool) func(*ir.Value) bool {
-	return func(v *ir.Value) bool { return set[v] }
 }
 
 // findWary picks the applied functions that are left out after a panic, as they have loops.

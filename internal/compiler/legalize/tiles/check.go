@@ -171,7 +171,7 @@ func (c *checker) checkEffects() {
 		case len(writes.Allocas) > 0 && (writes.IsGiven() || effects.isOpaque(v)):
 			c.refuse(v, "write the two in separate statements, or use //weft:inline",
 				"this may change both the function's own variables and what lies outside, which needs threads")
-		case len(writes.Allocas) > 0 && v.Op == ir.OpCall && effects.atomic[v.Callee()]: // threads could get two values
+		case len(writes.Allocas) > 0 && v.Op == ir.OpCall && effects.atomic[v.Callee()]:
 			c.refuse(v, "return the value, or use //weft:inline",
 				"this may both read an atomic and change the function's own variables, which needs threads")
 		}

@@ -39,8 +39,8 @@
 //	combine.go         reductions and scans
 //	scalar.go          what one thread does for all
 //
-// No thread ever leaves early, as others would wait for it. One that panics in a function of elements goes on with zeros.
-// A panic of the scalar code, which all threads have alike, ends the work for that block of the program's grid.
+// No thread ever leaves early, as others would wait for it. One that panics in a function of elements goes on with
+// zeros. A panic of the scalar code, which all threads have alike, ends the work for that block of the program's grid.
 //
 // It may import ir, intrinsic, analysis and abi.
 package tiles

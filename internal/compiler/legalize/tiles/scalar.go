@@ -8,8 +8,8 @@ import (
 // Each thread runs the function's scalar code, and so has the same numbers and takes the same ways. This file has what
 // only some threads can do or know.
 
-// roundScalarProducts keeps them from being fused into sums. NVIDIA's tools might do that only in the fetchers' copy of the
-// code, where a product has fewer uses, and the fetchers could then take another way.
+// roundScalarProducts keeps them from being fused into sums. NVIDIA's tools might do that only in the fetchers' copy
+// of the code, where a product has fewer uses, and the fetchers could then take another way.
 func roundScalarProducts(entry *ir.Func) {
 	entry.Rewrite(func(at *ir.Builder, v *ir.Value) {
 		if v.Op == ir.OpFMul {
