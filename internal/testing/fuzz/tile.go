@@ -204,6 +204,12 @@ func (w *tileWriter) fails() string {
 	return fmt.Sprint("failing == ", w.sites)
 }
 
+// failsAsNumber is [tileWriter.fails] as 1 or 0. It has no branch, so a check that depends on it can be hoisted.
+func (w *tileWriter) failsAsNumber() string {
+	w.sites++
+	return fmt.Sprintf("(((failing^%d)-1)>>63&1)", w.sites)
+}
+
 func (w *tileWriter) scalarStatement() {
 	cell := fmt.Sprintf("own[%d*(id+1)+(%s)&3]", ownCells, w.number())
 	choice := w.IntN(6)
@@ -227,7 +233,7 @@ func (w *tileWriter) scalarStatement() {
 	case choice < 8:
 		w.line("s = %s %% 4", cell)
 	case choice < 9:
-		w.line("gpu.AtomicAdd(&own[0], %s)", w.number())
+		w.line("%sgpu.AtomicAdd(&own[0], %s)", w.among("", "gpu.FenceDevice()\n"), w.number())
 	case choice < 10:
 		w.line("s = gpu.AtomicAdd(&%s, 1) %% 4", cell)
 	case len(w.tiles) > 0:

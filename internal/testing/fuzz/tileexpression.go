@@ -58,7 +58,7 @@ func (w *tileWriter) length(other int) int {
 }
 
 func (w *tileWriter) productLength() int {
-	return []int{1, 4, 8, 16, 16, 32, 32, 64, 64, 64, 128}[w.IntN(11)]
+	return []int{1, 4, 8, 16, 16, 32, 32, 64, 64, 128, 128}[w.IntN(11)]
 }
 
 func (w *tileWriter) sumForm() tileForm {
@@ -228,9 +228,11 @@ func (w *tileWriter) body(f tileForm, start string) string {
 	for range w.IntN(3) {
 		switch w.IntN(10) {
 		case 0:
-			add("v += int(table[col+pick(%s, len(table)-%d, s&3)])", w.fails(), f.cols-1)
+			add("v += int(table[col+s&3+%s*(len(table)-s&3-%d)])", w.failsAsNumber(), f.cols-1)
 		case 1:
-			add("v += int(table[%d-row-pick(%s, 1, 0)])", f.rows-1, w.fails())
+			add("v += int(table[%d-row*%d-col-%s])", f.rows*f.cols-1, f.cols, w.failsAsNumber())
+		case 8: // the check fails for the whole tile, but not where it is made
+			add("if col >= n {\nv += int(table[col-n])\n}")
 		case 2:
 			add("v += entry(table, pick(%s, -2, v&63))", w.fails())
 		case 3:
