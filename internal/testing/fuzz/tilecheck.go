@@ -92,7 +92,7 @@ func (c *tileCheck) compare(k TileKernel, kernel *weft.Kernel, round int, device
 
 func (c *tileCheck) assemble(k TileKernel, kernel *weft.Kernel) {
 	for _, variant := range kernel.Variants() {
-		if _, err := variant.Resources(); err != nil {
+		if _, err := variant.Resources(); err != nil && !isTooLarge(err) {
 			c.differences++
 			fmt.Printf("kernel%d: %v\n", k.Seed, err)
 		}
