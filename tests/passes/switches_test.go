@@ -31,10 +31,11 @@ func firstGroups(pattern, text string) []string {
 // dumped returns the passes that printed text has a dump after.
 func dumped(printed string) []string { return firstGroups(`(?m)^# \S+ after ([a-z-]+)\. `, printed) }
 
-// passesThatRun leaves out the one that takes the place of inline, and those for captured variables and the heap.
+// passesThatRun leaves out the one that takes the place of inline, and those for captured variables, the heap and tiles.
 func passesThatRun(t *testing.T) []string {
 	return slices.DeleteFunc(passNames(t), func(name string) bool {
-		return slices.Contains([]string{
+		isForTiles := slices.ContainsFunc(tileCases, func(c passCase) bool { return c.pass == name })
+		return isForTiles && name != "refuse-tiles" || slices.Contains([]string{
 			"inline-required", "hoist-arguments", "move-to-heap", "expand-allocations",
 			"inline-sparingly", "share-calls",
 		}, name)
@@ -93,7 +94,7 @@ func TestBadWords(t *testing.T) {
 		"fast":          `"fast" ` + unknownWord,
 		"time,on=prove": `"on=prove" ` + unknownWord,
 		"verify=prove":  `"verify=prove" ` + unknownWord,
-		"off=proof":     `there is no pass "proof"; the passes are limit-depth, inline, `,
+		"off=proof":     `there is no pass "proof"; the passes are limit-depth, inline-tiles, `,
 		"dump=proof":    `there is no pass "proof"`,
 		"dump":          `there is no pass ""`,
 		"off=all":       `there is no pass "all"`,

@@ -17,6 +17,9 @@ var tileCases = []passCase{{
 	pass: "inline-tiles", claim: "a function that handles tiles is inlined, whatever its directive says",
 	kernel: fillByCall, holds: isAccepted,
 }, {
+	pass: "unroll-over-tiles", claim: "a short loop may index an array of tiles",
+	kernel: fillFromArray, holds: isAccepted,
+}, {
 	pass: "settle-shapes", claim: "code may choose between tiles by a shape",
 	kernel: transposeIfTall, holds: isAccepted,
 }, {
@@ -73,7 +76,7 @@ func fillsWith(want int32) property {
 
 // sharesLoads launches [multiplyTiles], since only a launch shows that the blocks can be paired.
 func sharesLoads(t *testing.T, c passCase) (bool, string) {
-	const side = 128
+	const side = 136 // so that rows straddle the lines of the cache
 	k, factor := weft.JIT(c.kernel), gpu.NewView2(make([]gpu.BFloat16, side*side), side, side)
 	OK(t, Emulated("sm_90").Launch(k, weft.Blocks(2, 1), gpu.NewView2(make([]float32, side), 1, side), factor, factor))
 	seen := Must(k.Variants()[0].LLVM())(t)
@@ -84,6 +87,12 @@ func sharesLoads(t *testing.T, c passCase) (bool, string) {
 func sevens() tile.Tile[int32] { return tile.Full[int32](8, 8, 7) }
 
 func fillByCall(_ tile.Block, x gpu.View2[int32]) { tile.Store(x, 0, 0, sevens()) }
+
+func fillFromArray(_ tile.Block, x gpu.View2[int32]) {
+	for i, t := range [...]tile.Tile[int32]{sevens(), tile.Zeros[int32](8, 8)} {
+		tile.Store(x, i, 0, t)
+	}
+}
 
 func transposeIfTall(b tile.Block, x gpu.View2[int32]) {
 	t := tile.Load(x, 16, 8, 0, 0)

@@ -10,14 +10,6 @@ import (
 	"github.com/weft-gpu/weft/tile"
 )
 
-// onHopper is [everywhere] for tests of the host's part, which need only the GPU whose launches take the most from it.
-func onHopper(t *testing.T, test func(t *testing.T, dev *weft.Device)) {
-	t.Helper()
-	t.Parallel()
-	OnDevices(t, test)
-	t.Run("emulated_sm_90", func(t *testing.T) { test(t, Emulated("sm_90")) })
-}
-
 // The matrices of these tests are squares of this side, which is no multiple of a tile's.
 const (
 	squareSide = 24

@@ -42,13 +42,19 @@ func (p *plan) divideRoom(scratchBytes int) (room, *ir.Refusal) {
 	wanted, most := p.sharedLimits()
 	wanted = (wanted+reservedShared)/max(p.MinBlocks, 1) - reservedShared
 
-	r := p.roomFor(scratchBytes, maxStages)
-	for stages := maxStages - 1; stages > 0 && r.bytes > wanted; stages-- {
-		if stages == 1 && len(p.boxed) > 0 { // a second stage is worth more
-			clear(p.boxed)
-			return p.divideRoom(scratchBytes)
-		}
-		r = p.roomFor(scratchBytes, stages)
+	stages := maxStages
+	for stages > 1 && p.roomFor(scratchBytes, stages, 1).bytes > wanted {
+		stages--
+	}
+	if stages == 1 && len(p.boxed) > 0 { // a second stage is worth more
+		clear(p.boxed)
+		return p.divideRoom(scratchBytes)
+	}
+
+	// With a second stage for what is loaded outside the loops, the fetchers can go on to the next block's loads.
+	r := p.roomFor(scratchBytes, stages, 2)
+	if r.bytes > wanted {
+		r = p.roomFor(scratchBytes, stages, 1)
 	}
 	if r.bytes > most {
 		return r, &ir.Refusal{
@@ -59,17 +65,17 @@ func (p *plan) divideRoom(scratchBytes int) (room, *ir.Refusal) {
 	return r, nil
 }
 
-// roomFor lays out shared memory, if the inner rings have that many stages.
-func (p *plan) roomFor(scratchBytes, stages int) (r room) {
+// roomFor lays out shared memory, if the inner rings and the others have that many stages.
+func (p *plan) roomFor(scratchBytes, innerStages, outerStages int) (r room) {
 	take := func(bytes, align int) int {
 		start := roundUp(r.bytes, align)
 		r.bytes = start + bytes
 		return start
 	}
 	for _, each := range p.rings {
-		each.stages = 1
+		each.stages = outerStages
 		if each.isInner {
-			each.stages = stages
+			each.stages = innerStages
 		}
 		each.start = take(each.stages*each.stageBytes, sharedAlign)
 	}
