@@ -84,7 +84,7 @@ func (e *embedded) changeIn(source Source) string {
 func IsWeftsOwn(importPath string) bool {
 	inModule, ok := strings.CutPrefix(importPath+"/", "github.com/weft-gpu/weft/")
 	top, _, _ := strings.Cut(inModule, "/")
-	return ok && slices.Contains([]string{"", "algo", "aot", "gpu", "internal", "nccl"}, top)
+	return ok && slices.Contains([]string{"", "algo", "aot", "gpu", "internal", "nccl", "tile"}, top)
 }
 
 // isLeftOut reports whether the build has passed over the file of a source. It serves format 1, which has no
