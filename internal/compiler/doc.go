@@ -19,7 +19,6 @@
 //
 //	front.go     Analyse
 //	fingerprint.go  the hashes by which a choice of the autotuner names a kernel
-//	large.go     which kernels are compiled for size
 //	unit.go      Variant, and the stages after it
 //	sample.go    sizes for code that is compiled with no launch at hand
 //	locals.go    refuses machine code that takes more local memory than a thread can have

@@ -37,9 +37,6 @@ type Front struct {
 	loader   *source.Loader // which knows what has been read of the source
 
 	allocations []analysis.Allocation
-
-	isLarge bool // see large.go
-	spares  bool // it is inlined sparingly
 }
 
 // ShortName returns the name of fn and of its type arguments, with each package by its last name only.
@@ -61,10 +58,10 @@ func Analyse(job lower.Request) (front *Front, err error) {
 	// and the work starts again if the user wants the code as it was written.
 	//
 	// A heap costs registers, so the first attempt does without: it inlines more, and cuts off paths to a panic.
-	lowered, err := front.accept(nil)
+	err = front.accept()
 	if _, isRefused := errors.AsType[*lower.Refused](err); isRefused {
 		front.job.Heap = true
-		lowered, err = front.accept(nil)
+		err = front.accept()
 	}
 	if err != nil {
 		return nil, err
@@ -73,11 +70,6 @@ func Analyse(job lower.Request) (front *Front, err error) {
 		if err := front.lowerAsWritten(); err != nil {
 			return nil, err
 		}
-		return front, nil
-	}
-	front.isLarge = isLargeKernel(front.module)
-	if front.isLarge {
-		return front.inlinedSparingly(lowered), nil
 	}
 	return front, nil
 }
@@ -94,17 +86,9 @@ func loadInputs(inputs []abi.Input) ([]abi.Input, error) {
 	return loaded, nil
 }
 
-// translate lowers the function anew. Loaded is the program of an earlier attempt with the same job.Heap, or nil.
-func (f *Front) translate(loaded *source.Program) (*lower.Result, error) {
-	if loaded == nil {
-		return lower.Lower(f.job)
-	}
-	return lower.Again(f.job, loaded)
-}
-
-// lower translates the function, and returns a pipeline for the result.
-func (f *Front) lower(loaded *source.Program) (*lower.Result, *pipeline, error) {
-	lowered, err := f.translate(loaded)
+// lower translates the function anew, and returns a pipeline for the result.
+func (f *Front) lower() (*lower.Result, *pipeline, error) {
+	lowered, err := lower.Lower(f.job)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -119,21 +103,20 @@ func (f *Front) lower(loaded *source.Program) (*lower.Result, *pipeline, error) 
 }
 
 // accept lowers and inlines the function, refuses it if a GPU cannot run it, and finds what the host must know.
-func (f *Front) accept(loaded *source.Program) (*lower.Result, error) {
-	lowered, p, err := f.lower(loaded)
+func (f *Front) accept() error {
+	lowered, p, err := f.lower()
 	if err != nil {
-		return nil, err
+		return err
 	}
 	p.options.Optimize = true
-	p.spares = f.spares
 	p.hoists = f.job.Optimize && !f.job.ReadsInPlace // code as written must have the same parameters
 	p.run(measuring, settling, accepting)
 	if len(lowered.NextLive) > 0 && p.pointers.MixesGlobals(f.module) {
 		f.job.Live = f.job.Live.With(lowered.NextLive)
-		return f.accept(lowered.Program)
+		return f.accept()
 	}
 	if len(p.problems) > 0 {
-		return nil, &lower.Refused{Problems: p.problems, Root: lowered.Root}
+		return &lower.Refused{Problems: p.problems, Root: lowered.Root}
 	}
 	f.Facts = analysis.Facts(f.module, p.knownPointers())
 	if intrinsic.VisitorsOf(f.module.Funcs()).NeedKeeper() {
@@ -146,7 +129,7 @@ func (f *Front) accept(loaded *source.Program) (*lower.Result, error) {
 	f.Loop = analysis.LoopShape(f.module.Entry, f.job.Loop)
 	f.Reach = analysis.Reach(f.module, p.knownPointers(), f.job.Options)
 	f.support(p)
-	return lowered, nil
+	return nil
 }
 
 // support ends the front end's work.
@@ -163,7 +146,7 @@ func (f *Front) support(p *pipeline) {
 // lowerAsWritten does the least that the function needs in order to run, so that a debugger shows it as it is.
 func (f *Front) lowerAsWritten() error {
 	f.job.Variables = f.job.Debug
-	lowered, p, err := f.lower(nil)
+	lowered, p, err := f.lower()
 	if err != nil {
 		return err
 	}

@@ -73,15 +73,9 @@ func kernelPasses() []pass {
 		run: once(func(p *pipeline) { tiles.AskForInlining(p.module) }),
 		why: "It only marks functions, for the next pass.",
 	}, {
-		name: "inline", stage: settling, kind: faster,
-		when: func(p *pipeline) bool { return optimising(p) && !p.spares },
-		run:  func(p *pipeline) bool { return p.refuseUnless(opt.Inline(p.module.Entry, p.clean)) },
-		why:  "Before dispatches are expanded, as cleaning resolves most of them to one call.",
-	}, {
-		name: "inline-sparingly", stage: settling, kind: faster,
-		when: func(p *pipeline) bool { return p.spares },
-		run:  func(p *pipeline) bool { return p.refuseUnless(opt.InlineSparingly(p.module.Entry, p.clean)) },
-		why:  "In the place of inline, in a second attempt at a kernel that has turned out large.",
+		name: "inline", stage: settling, kind: faster, when: optimising,
+		run: func(p *pipeline) bool { return p.refuseUnless(opt.Inline(p.module.Entry, p.clean)) },
+		why: "Before dispatches are expanded, as cleaning resolves most of them to one call.",
 	}, {
 		name: "inline-required", stage: settling, kind: runnable,
 		when: func(p *pipeline) bool { return !optimising(p) || p.switches.off["inline"] },
@@ -320,10 +314,6 @@ func finishingPasses() []pass {
 		run: once(func(p *pipeline) { legalize.KeepShared(p.module) }),
 		why: "After panics are expanded, when every way out of the kernel is a return.",
 	}, {
-		name: "share-calls", stage: finishing, kind: faster, when: isLarge,
-		run: eachFuncWith(func(p *pipeline, f *ir.Func) { opt.ShareCalls(f, p.module.Runtime) }),
-		why: "After expand-panics, which adds those calls.",
-	}, {
 		name: "bundle-threads", stage: finishing, kind: faster, when: isCrowded,
 		run: once(func(p *pipeline) { opt.BundleThreads(p.module.Entry) }),
 		why: "After panics are expanded, so that the code which records one can be told the program's thread.",
@@ -341,7 +331,7 @@ func finishingPasses() []pass {
 		why: "After panics are expanded, as the code that records one has atomics too.",
 	}, {
 		name: "expand-block-memory", stage: finishing, kind: runnable,
-		run: eachFuncWith(func(p *pipeline, f *ir.Func) { legalize.ExpandBlockMemory(f, p.unrollLimits) }),
+		run: eachFunc(legalize.ExpandBlockMemory),
 		why: "After zero-shared and the run-time support, which clear and copy memory too.",
 	}, {
 		name: "expand-hints", stage: finishing, kind: runnable,
@@ -405,8 +395,6 @@ func isOfTiles(p *pipeline) bool { return p.module.IsOfTiles() }
 func isOfThreads(p *pipeline) bool { return isKernel(p) && !isOfTiles(p) }
 
 func hasHeap(p *pipeline) bool { return p.module.Heap != nil }
-
-func isLarge(p *pipeline) bool { return p.isLarge }
 
 func hasSample(p *pipeline) bool { return isKernel(p) && p.sample != nil }
 

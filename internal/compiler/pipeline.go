@@ -12,7 +12,6 @@ import (
 	"github.com/weft-gpu/weft/internal/abi/record"
 	"github.com/weft-gpu/weft/internal/compiler/analysis"
 	"github.com/weft-gpu/weft/internal/compiler/ir"
-	"github.com/weft-gpu/weft/internal/compiler/legalize"
 	"github.com/weft-gpu/weft/internal/compiler/legalize/tiles"
 )
 
@@ -29,14 +28,10 @@ type pipeline struct {
 	// What passes are given.
 	facts      abi.Facts
 	hoists     bool // the host may load for the kernel
-	isLarge    bool // see large.go
-	spares     bool // this is the attempt that inlines less
 	launch     abi.Launch
 	sample     *guard.Sizes // nil if the code must serve all sizes
 	tileTarget tiles.Target
 	cleaning   *ir.Func // the one function that passes work on while it is set
-
-	unrollLimits legalize.UnrollLimits
 
 	// What they find.
 	problems []ir.Problem

@@ -82,8 +82,6 @@ func (f *Front) specialise(m *ir.Module, launch abi.Launch, sample *guard.Sizes,
 
 	p := newPipeline(m, options, f.switches)
 	p.facts = f.Facts
-	p.isLarge = f.isLarge
-	p.unrollLimits = f.unrollLimits()
 	p.launch = launch
 	p.sample = sample
 	if options.Optimize && !m.IsOfTiles() {
@@ -117,9 +115,6 @@ func (f *Front) specialise(m *ir.Module, launch abi.Launch, sample *guard.Sizes,
 		return nil, &lower.Refused{Problems: problems}
 	}
 
-	code := nvvm.Module(m, detailFor(options, withLines))
-	recurses := recursionBySymbol(m, code)
-	code.Symbols = nil // whose keys would keep all of m alive
 	var tileLaunch *abi.TileLaunch
 	var tradedRegisters int
 	if m.IsOfTiles() {
@@ -136,7 +131,7 @@ func (f *Front) specialise(m *ir.Module, launch abi.Launch, sample *guard.Sizes,
 		terms:  p.terms(),
 		checks: checks,
 		program: link.Program{
-			Code:     code,
+			Code:     nvvm.Module(m, detailFor(options, withLines)),
 			Arch:     arch,
 			Options:  options,
 			Launch:   linked,
@@ -144,21 +139,11 @@ func (f *Front) specialise(m *ir.Module, launch abi.Launch, sample *guard.Sizes,
 			Foreign:  link.FindForeign(m),
 			IsKernel: f.IsKernel,
 			HasLines: withLines,
-			IsLarge:  f.isLarge,
-			Recurses: recurses,
+			// This can hold for unoptimised code alone, where a func value may lead to any function of its type.
+			Recurses: len(analysis.Recursive(m.Funcs())) > 0,
 		},
 		tradedRegisters: tradedRegisters,
 	}, nil
-}
-
-// recursionBySymbol says of each function whether it may reach itself. That can hold for unoptimised code alone, where
-// a func value may lead to any function of its type.
-func recursionBySymbol(m *ir.Module, code nvvm.Output) map[string]bool {
-	recursive, bySymbol := analysis.Recursive(m.Funcs()), map[string]bool{}
-	for f, symbol := range code.Symbols {
-		bySymbol[symbol] = recursive[f]
-	}
-	return bySymbol
 }
 
 func detailFor(options abi.Options, withLines bool) nvvm.Detail {

@@ -6,7 +6,6 @@
 //	faster_test.go        the cases of package opt
 //	launch_test.go        those of its passes that need the sizes of a launch
 //	arithmetic_test.go    those of its passes that choose instructions
-//	large_test.go         those for large kernels with a heap
 //	zeroing_test.go       which shared memory is cleared
 //	runnable_test.go      those of package legalize, and of the passes that refuse a kernel
 //	errata_test.go        those of the workarounds for NVIDIA's tools
@@ -41,7 +40,7 @@ type passCase struct {
 
 func allCases() []passCase {
 	return slices.Concat(refusingCases, fasterCases, launchCases, arithmeticCases, zeroingCases, runnableCases,
-		largeCases, errataCases, tileCases)
+		errataCases, tileCases)
 }
 
 func TestEachPassIsNeeded(t *testing.T) {

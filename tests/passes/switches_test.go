@@ -37,7 +37,6 @@ func passesThatRun(t *testing.T) []string {
 		isForTiles := slices.ContainsFunc(tileCases, func(c passCase) bool { return c.pass == name })
 		return isForTiles && name != "refuse-tiles" || slices.Contains([]string{
 			"inline-required", "hoist-arguments", "move-to-heap", "expand-allocations",
-			"inline-sparingly", "share-calls",
 		}, name)
 	})
 }

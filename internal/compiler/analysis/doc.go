@@ -2,7 +2,6 @@
 // asking for dominators drops the blocks that cannot be reached.
 //
 //	loops.go, counted.go      the loops of a function, and which of them end whatever other threads do
-//	branches.go               how long NVIDIA's compilers will take for a function
 //	calls.go                  recursion, and what a function may do through its calls
 //	liveness.go               where a value is used, and whether it still will be
 //	interval.go, ranges.go,   bounds on integers, from their definitions, from the launch,

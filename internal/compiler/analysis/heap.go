@@ -12,8 +12,6 @@ type Allocation struct {
 	File string
 	Line int
 	What string
-
-	IsVariable bool // it is one that has been moved there from a frame
 }
 
 // Allocations lists those of m in the order of the source.
@@ -25,7 +23,6 @@ func Allocations(m *ir.Module) []Allocation {
 				continue
 			}
 			found := Allocation{File: "Weft's run-time support", What: v.Allocation().What}
-			found.IsVariable = v.Allocation().Uncleared
 			if frames := v.Loc.Frames(); len(frames) > 0 {
 				found.File, found.Line = frames[0].File, frames[0].Line
 			}

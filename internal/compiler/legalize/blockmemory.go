@@ -5,28 +5,6 @@ import "github.com/weft-gpu/weft/internal/compiler/ir"
 // maxStraightWords is the most words that are cleared or copied without a loop.
 const maxStraightWords = 64
 
-// UnrollLimits keeps NVIDIA's compilers from making many copies of a loop that clears or copies memory. They unroll one
-// of a thousand bytes completely, which takes them seconds. The zero value sets no limit.
-type UnrollLimits struct {
-	NarrowWords  int64 // a loop over more words than these, of less than 32 bits, gets only [narrowUnrolling] copies
-	RollsUnknown bool  // one over an unknown number of words stays as it is
-}
-
-// narrowUnrolling still lets bytes become the widest access.
-const narrowUnrolling = 16
-
-// copies returns the [ir.Block.Unroll] for the loop of t.
-func (l UnrollLimits) copies(t transfer) int {
-	isNarrow := t.wordSize < ir.I32.Size()
-	switch {
-	case !t.words.IsConst() && l.RollsUnknown:
-		return 1
-	case t.words.IsConst() && isNarrow && l.NarrowWords > 0 && t.words.Bits > l.NarrowWords:
-		return narrowUnrolling
-	}
-	return 0
-}
-
 // ExpandBlockMemory turns each Zero and Move into loads and stores as wide as its alignment allows. LLVM's own memset
 // and memmove would do, but libNVVM carries those out a byte at a time.
 //
@@ -36,7 +14,7 @@ func (l UnrollLimits) copies(t transfer) int {
 //	                               store dst+4 v2
 //
 // A size is always a multiple of the alignment, as both come from one Go type.
-func ExpandBlockMemory(f *ir.Func, limits UnrollLimits) {
+func ExpandBlockMemory(f *ir.Func) {
 	f.Rewrite(func(at *ir.Builder, v *ir.Value) {
 		if v.Op != ir.OpZero && v.Op != ir.OpMove {
 			at.Append(v)
@@ -46,7 +24,7 @@ func ExpandBlockMemory(f *ir.Func, limits UnrollLimits) {
 		if t.words.IsConst() && t.words.Bits <= maxStraightWords {
 			t.straight()
 		} else {
-			t.loop(limits.copies(t))
+			t.loop()
 		}
 	})
 }
@@ -90,14 +68,13 @@ func (t transfer) straight() {
 }
 
 // loop goes from the last word to the first if it would otherwise overwrite words that it has yet to read.
-func (t transfer) loop(copies int) {
+func (t transfer) loop() {
 	backwards := t.Bool(false)
 	if t.src != nil && !disjoint(t.dst.Root(), t.src.Root()) {
 		backwards = t.Binary(ir.OpULt, t.Bits(t.src), t.Bits(t.dst))
 	}
 	last := t.Binary(ir.OpSub, t.words, t.Int64(1))
 	t.Loop(t.Int64(0), t.words, t.Int64(1), nil, func(trip *ir.Value, _ []*ir.Value) []*ir.Value {
-		trip.Block.Unroll = copies
 		i := t.Select(backwards, t.Binary(ir.OpSub, last, trip), trip)
 		t.Store(t.Index(t.dst, i, t.wordSize), t.read(i))
 		return nil

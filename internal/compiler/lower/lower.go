@@ -86,19 +86,12 @@ func (r *Refused) List() []abi.Problem {
 // Lower translates a kernel or a device function, and all that it reaches.
 func Lower(r Request) (*Result, error) {
 	loader := r.Workspace.NewLoader(source.Config{Opaque: r.isOpaque, Runtime: devrt.Source()})
-	prog, err := loader.Build()
-	if err != nil {
-		return nil, err
-	}
-	return Again(r, prog)
-}
-
-// Again is [Lower] for a request that has been lowered before, at most with other live variables. It starts from the
-// program of that result, as most of the time goes to finding out how much of the source is needed.
-func Again(r Request, prog *source.Program) (*Result, error) {
-	loader := prog.Loader()
 	recovers := false
 	for {
+		prog, err := loader.Build()
+		if err != nil {
+			return nil, err
+		}
 		result, err := r.attempt(prog, &recovers)
 		for !loader.Grew() && r.learnsFrom(err) {
 			result, err = r.attempt(prog, &recovers)
@@ -107,9 +100,6 @@ func Again(r Request, prog *source.Program) (*Result, error) {
 		// To save time, the loader type-checks only the declarations that have been asked for. If this attempt has
 		// asked for more, then its outcome means nothing, even if that is an error.
 		if loader.Grew() {
-			if prog, err = loader.Build(); err != nil {
-				return nil, err
-			}
 			continue
 		}
 		if bad, ok := errors.AsType[*source.ValueError](err); ok {

@@ -25,8 +25,6 @@ const (
 type Output struct {
 	Text  string
 	Entry string // the symbol of the entry function
-
-	Symbols map[*ir.Func]string // of all its functions
 }
 
 var (
@@ -84,12 +82,7 @@ func Module(m *ir.Module, detail Detail) Output {
 	}
 	e.markEntry(m.Entry)
 	e.meta.writeTo(&e.out)
-
-	out := Output{Text: e.out.String(), Entry: e.symbols.of[m.Entry], Symbols: map[*ir.Func]string{}}
-	for _, f := range funcs {
-		out.Symbols[f] = e.symbols.of[f]
-	}
-	return out
+	return Output{Text: e.out.String(), Entry: e.symbols.of[m.Entry]}
 }
 
 func (e *emitter) printf(format string, args ...any) { fmt.Fprintf(&e.out, format, args...) }

@@ -7,7 +7,6 @@
 // These run once for a kernel:
 //
 //	inline.go              inlines calls
-//	inlinesparingly.go     inlines fewer, in a large kernel
 //	simplify.go,           folds constants, shares equal values, drops dead code,
 //	blocks.go, dead.go     and tidies the control flow
 //	spaces.go              and knows which memory a pointer points into
@@ -44,7 +43,6 @@
 //	unroll.go              asks for small loops to be unrolled further
 //	addresses.go           reaches neighbouring elements from one address
 //	align.go               tells accesses how they are aligned
-//	sharecalls.go          has a large kernel record its panics by fewer calls
 //	keeploads.go           keeps libNVVM from parting the loads that it could merge
 //
 // These need a sample of the launch's sizes, and may add to the variant's guard:

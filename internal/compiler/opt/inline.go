@@ -24,14 +24,6 @@ const (
 //
 // It reports whether all functions stay within the limit on their size.
 func Inline(root *ir.Func, clean func(*ir.Func)) (fits bool) {
-	calls := countCalls(root)
-	wanted := func(call *ir.Value, callerSize int) bool {
-		return worthInlining(call, callerSize, calls[call.Callee()] == 1)
-	}
-	return ir.Inliner{Prepare: clean, Wanted: wanted}.Run(root)
-}
-
-func countCalls(root *ir.Func) map[*ir.Func]int {
 	calls := map[*ir.Func]int{}
 	for _, f := range ir.Reachable(root) {
 		for v := range f.Values {
@@ -40,7 +32,10 @@ func countCalls(root *ir.Func) map[*ir.Func]int {
 			}
 		}
 	}
-	return calls
+	wanted := func(call *ir.Value, callerSize int) bool {
+		return worthInlining(call, callerSize, calls[call.Callee()] == 1)
+	}
+	return ir.Inliner{Prepare: clean, Wanted: wanted}.Run(root)
 }
 
 func worthInlining(call *ir.Value, callerSize int, onlyCall bool) bool {

@@ -25,9 +25,7 @@ type Program struct {
 
 	IsKernel bool
 	HasLines bool // the code has line information, or more
-	IsLarge  bool // so its functions may be assembled apart
-
-	Recurses map[string]bool // for the symbol of each Go function, whether it may reach itself
+	Recurses bool // some Go function may reach itself
 }
 
 // linker is one run of the tools.
@@ -125,11 +123,7 @@ func (p *Program) Binary(memo abi.Memo) (*abi.Binary, error) {
 	}
 
 	// A limit is given only when it is needed, as the assembler tends to use all the registers that it allows.
-	firstLimit := p.Options.MaxRegisters
-	if p.assemblesApart() {
-		firstLimit = min(p.registerLimit(), registersApart)
-	}
-	image, log, err := l.assemble(inputs, firstLimit)
+	image, log, err := l.assemble(inputs, p.Options.MaxRegisters)
 	if limit := p.registerLimit(); err == nil && readResources(log, l.Arch).Registers > limit {
 		image, log, err = l.assemble(inputs, limit)
 	}
@@ -150,20 +144,6 @@ func (p *Program) Binary(memo abi.Memo) (*abi.Binary, error) {
 }
 
 const noRegisterLimit = 0
-
-// registersApart is the most registers for functions that are assembled apart. Left alone they take nearly 255, and
-// half as many threads can run.
-const registersApart = 128
-
-// assemblesApart reports whether each function is assembled by itself, with the standard convention for calls.
-// That takes a third of the time, as the assembler otherwise treats the whole program as one function.
-// The linker refuses a callee that has more registers than its kernel may. So this is not for a kernel with limits of
-// its own, nor for one that calls code which has been compiled with others.
-func (p *Program) assemblesApart() bool {
-	o := p.Options
-	hasLimits := o.MaxRegisters != 0 || o.MaxThreads != 0 || o.MinBlocks != 0
-	return p.IsLarge && !hasLimits && len(p.Foreign.Externs) == 0
-}
 
 // registerLimit returns the most registers that a thread can have if a block of this variant is to fit a
 // multiprocessor. The general variant must fit any block.
@@ -205,7 +185,7 @@ func (l *linker) mended(inputs []toolkit.Input, maxRegisters int) ([]toolkit.Inp
 		return nil, err
 	}
 	sound := l.mend(ptx)
-	if errata.LosesFamily(l.Arch) || l.assemblesApart() {
+	if errata.LosesFamily(l.Arch) {
 		return []toolkit.Input{l.ownInput(toolkit.PTX, []byte(sound))}, nil
 	}
 

@@ -1,9 +1,7 @@
 package link
 
 import (
-	"maps"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 )
@@ -20,10 +18,9 @@ const libraryStack = 1024
 // frames is the sizes of the stack frames that a log lists, in bytes.
 type frames struct {
 	entry, largestCallee, total int
-	largestRepeated             int // leaves out the Go functions that do not recurse
 }
 
-func readFrames(log, entry string, recurses map[string]bool) frames {
+func readFrames(log, entry string) frames {
 	var f frames
 	for _, match := range framePattern.FindAllStringSubmatch(log, -1) {
 		function := match[1]
@@ -34,24 +31,20 @@ func readFrames(log, entry string, recurses map[string]bool) frames {
 		} else {
 			f.largestCallee = max(f.largestCallee, bytes)
 		}
-		if isRecursive, isGo := recurses[function]; function != entry && (isRecursive || !isGo) {
-			f.largestRepeated = max(f.largestRepeated, bytes)
-		}
 	}
 	return f
 }
 
 // stackToReserve returns the bytes of stack that each thread needs if recursion may take that many. It is 0 if nothing
 // recurses, as the driver can then tell by itself. The log is that of the link.
-func stackToReserve(log, entry string, recurses map[string]bool, recursion int) int {
-	f := readFrames(log, entry, recurses)
-	goRecurses := slices.Contains(slices.Collect(maps.Values(recurses)), true)
+func stackToReserve(log, entry string, goRecurses bool, recursion int) int {
+	f := readFrames(log, entry)
 	if !goRecurses && !linkedCodeRecurses(log, f) {
 		return 0
 	}
 	// Before the first check of its depth and past the last, a thread has a frame of each function at most,
 	// and a second of the one that fails the check.
-	return recursion + f.total + f.largestRepeated + libraryStack
+	return recursion + f.total + f.largestCallee + libraryStack
 }
 
 // linkedCodeRecurses reports whether the log shows that the tools could not bound the stack, as with C++ that recurses.

@@ -16,21 +16,19 @@ func TestStackToReserve(t *testing.T) {
 	const linked = "info    : used 64 registers, used 0 barriers, 400 stack, 0 bytes smem\n"
 	const warning = "warning : Stack size for entry function 'kernel' cannot be statically determined\n"
 	for name, c := range map[string]struct {
-		log      string
-		recurses map[string]bool
-		want     int
+		log        string
+		goRecurses bool
+		want       int
 	}{
-		"no frames":          {assembled(0, 0, ""), nil, 0},
-		"frames counted":     {assembled(400, 300, cumulative(700)), nil, 0},
-		"frames left out":    {assembled(400, 300, cumulative(400)), nil, 8000 + 400 + 2*300 + 1024},
-		"no total":           {assembled(0, 300, ""), nil, 8000 + 2*300 + 1024},
-		"dropped by linker":  {assembled(400, 300, "") + linked, nil, 0},
-		"linker cannot tell": {assembled(400, 300, "") + warning + linked, nil, 8000 + 400 + 2*300 + 1024},
-		"recursion in Go":    {assembled(0, 0, ""), map[string]bool{"f": true}, 8000 + 1024},
-		"frame twice":        {assembled(400, 300, ""), map[string]bool{"f": true}, 8000 + 400 + 2*300 + 1024},
-		"frame once":         {assembled(400, 300, ""), map[string]bool{"f": false, "g": true}, 8000 + 400 + 300 + 1024},
+		"no frames":          {assembled(0, 0, ""), false, 0},
+		"frames counted":     {assembled(400, 300, cumulative(700)), false, 0},
+		"frames left out":    {assembled(400, 300, cumulative(400)), false, 8000 + 400 + 2*300 + 1024},
+		"no total":           {assembled(0, 300, ""), false, 8000 + 2*300 + 1024},
+		"dropped by linker":  {assembled(400, 300, "") + linked, false, 0},
+		"linker cannot tell": {assembled(400, 300, "") + warning + linked, false, 8000 + 400 + 2*300 + 1024},
+		"recursion in Go":    {assembled(0, 0, ""), true, 8000 + 1024},
 	} {
-		if got := stackToReserve(c.log, "kernel", c.recurses, 8000); got != c.want {
+		if got := stackToReserve(c.log, "kernel", c.goRecurses, 8000); got != c.want {
 			t.Errorf("%s: got %d, want %d", name, got, c.want)
 		}
 	}
