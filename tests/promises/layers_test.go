@@ -223,7 +223,7 @@ func checkImports(t *testing.T, p listed) {
 
 // The tag weft_nojit exists to keep the compiler, and the large packages that it needs, out of a program.
 func TestNoJITLinksNoCompiler(t *testing.T) {
-	runTime := folders{".", "algo", "aot", "gpu", "nccl"}
+	runTime := folders{".", "algo", "aot", "gpu", "nccl", "tile"}
 	compiler := folders{"go/types", "golang.org/x/tools", modulePath + "/internal/compiler"}
 	for _, p := range list(t, "weft_nojit", "linux") {
 		folder, _ := folderOf(p.ImportPath)

@@ -56,6 +56,7 @@ func (b *builder) relay(sender int, awaitsReaders bool) {
 		word := b.do(intrinsic.LoadShared(oneWord), b.plus(b.at(0), 4, b.thread))[0]
 		index := b.plus(b.plus(b.thread, 32, b.word(round)), 64, b.Special(ir.BlockIdx, 0))
 		b.Store(b.element(2, index, 4), word)
+		b.do(intrinsic.FenceEngines)
 		b.do(intrinsic.Barrier)
 		if round == 0 && awaitsReaders {
 			b.do(arriveAt, b.below(2), empty, b.thread) // the other threads have ranks that no block has

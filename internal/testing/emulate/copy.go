@@ -75,6 +75,9 @@ func (c *chunk) setLoading(p piece, load *transfer) {
 // startBulkLoad is startLoad by the copy engine, which counts the bytes on an mbarrier of the same block.
 func (t *thread) startBulkLoad(b *block, pieces []piece, counter uint64, rounds bool) {
 	p, c := t.mbarrier(b, counter), t.startLoad(b, pieces)
+	for _, each := range pieces {
+		t.fillByEngine(b, each.shared)
+	}
 	c.engine, c.rounds = true, rounds
 	bytes := len(pieces) * chunkBytes
 	p.due = append(p.due, completion{copies: []*transfer{c}, bytes: bytes, issuer: t, origin: c.origin})

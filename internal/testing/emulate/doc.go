@@ -11,6 +11,8 @@
 // block waits for it. It is an error to reach a block that has ended, to end one with a copy into it in flight, and to
 // use another block's mbarrier unless a barrier.cluster has followed its initialising.
 //
+// The copy engine must not read what a thread has written, nor overwrite what it has read, without a fence.proxy.async.
+//
 // It has no caches, so a write is seen at once, fence or not. Clusters run one after another, and so do blocks without
 // them, except that a second block starts if the first polls. A persistent kernel has two blocks, or one cluster.
 // Products are summed in float64, and a warpgroup's are done when they are issued.

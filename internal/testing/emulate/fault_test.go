@@ -44,7 +44,11 @@ func TestFaults(t *testing.T) {
 		},
 		"still being filled by cp.async.bulk": func(b *builder) {
 			b.startLoad(128)
+			b.When(b.below(1), func() { b.read(0) })
+		},
+		"has followed the read of thread": func(b *builder) {
 			b.read(0)
+			b.await(b.startLoad(128))
 		},
 		"ended with this copy in flight": func(b *builder) { b.startLoad(128) },
 		"lacks 0 arrivals and 16 bytes":  func(b *builder) { b.await(b.startLoad(144)) },

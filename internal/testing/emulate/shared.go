@@ -1,6 +1,9 @@
 package emulate
 
-import "fmt"
+import (
+	"fmt"
+	"slices"
+)
 
 const (
 	sharedStart = 1024 // the first address of a kernel's shared memory; the system has those below
@@ -16,6 +19,30 @@ type chunk struct {
 
 	writer  *thread // the last to write it, unless the copy engine has since
 	written int     // the cluster's clock then
+
+	reads []read // the last of each warp, since the copy engine has filled it
+}
+
+type read struct {
+	by    *thread
+	clock int
+}
+
+func (c *chunk) noteRead(t *thread, clock int) {
+	c.reads = append(slices.DeleteFunc(c.reads, func(r read) bool { return r.by.warp == t.warp }), read{t, clock})
+}
+
+// fillByEngine fails if a thread's read may still be under way. A barrier does not wait for that: only a fence does,
+// the reader's own or that of the thread which starts the copy.
+func (t *thread) fillByEngine(b *block, address uint64) {
+	c := &b.chunks[address/chunkBytes]
+	for _, r := range c.reads {
+		if max(r.by.fenced, t.fenced) <= r.clock {
+			t.failf("no fence.proxy.async has followed the read of thread %d from %s",
+				r.by.number, t.describeShared(b, address))
+		}
+	}
+	c.reads = c.reads[:0]
 }
 
 // sharedRange fails unless the bytes are the block's.
@@ -35,6 +62,8 @@ func (t *thread) sharedBytes(b *block, address, size uint64, how access) []byte 
 		c := t.usableChunk(b, at, min(address+size-at, chunkBytes-at%chunkBytes), how)
 		if how == writing {
 			c.writer, c.written = t, b.cluster.clock
+		} else {
+			c.noteRead(t, b.cluster.clock)
 		}
 	}
 	return bytes

@@ -161,6 +161,9 @@ func (e *emitter) newPhis(phi *ir.Value) *held {
 // expand appends what takes the place of an instruction.
 func (e *emitter) expand(v *ir.Value) {
 	if e.waiting[v] {
+		if e.boxed[v] != nil { // the copy engine would overtake the threads' loads of what it overwrites
+			e.Intrinsic(intrinsic.AwaitBoxesWritten)
+		}
 		e.meet()
 	}
 	switch {

@@ -170,6 +170,7 @@ func (e *emitter) endLag(b *ir.Block) {
 }
 
 func (e *emitter) payOwed() {
+	e.endReads(e.lag.rings)
 	e.Intrinsic(intrinsic.WarpBarrier)
 	for _, r := range e.lag.rings {
 		empty := e.Load(ir.I32, e.owed[r])

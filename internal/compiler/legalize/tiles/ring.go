@@ -257,10 +257,29 @@ func (e *emitter) awaitRoom(t turn) { e.await(t.empty, e.Binary(ir.OpXor, t.pari
 
 // release gives the current stages of some rings back to the fetchers.
 func (e *emitter) release(rings []*ring) {
+	e.endReads(rings)
 	if len(rings) > 0 {
 		e.Intrinsic(intrinsic.WarpBarrier) // one lane speaks for all
 	}
 	for _, r := range rings {
 		e.giveBack(r, e.turns[r].empty, e.Bool(true))
 	}
+}
+
+// endReads must come before stages are given back. An arrival does not wait for the thread's loads from shared memory,
+// and the copy engine would overtake them.
+func (e *emitter) endReads(rings []*ring) {
+	isAtRisk := func(r *ring) bool { return r.byEngine && slices.ContainsFunc(r.loads, e.isReadByThreads) }
+	if slices.ContainsFunc(rings, isAtRisk) {
+		e.Intrinsic(intrinsic.FenceEngines)
+	}
+}
+
+// isReadByThreads is false if only the products of warpgroups read the result of a load, where it lies.
+func (p *plan) isReadByThreads(load *ir.Value) bool {
+	return p.users[load].needRegisters || slices.ContainsFunc(p.users[load].products, func(v *ir.Value) bool {
+		each := p.products[v]
+		isMoved := func(s source, length int) bool { return s.isFetched && !each.readsInPlace(s, length) }
+		return each.unit != byGroups || isMoved(each.a, each.m) || isMoved(each.b, each.n)
+	})
 }
