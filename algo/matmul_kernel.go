@@ -5,8 +5,8 @@ import (
 	"github.com/weft-gpu/weft/tile"
 )
 
-// tiling gives a kernel the shape of its tiles, as constants. Generated code knows a kernel by the name of this type, so
-// other numbers need another name.
+// tiling gives a kernel the shape of its tiles, as constants. Generated code knows a kernel by the name of this type,
+// so other numbers need another name.
 type tiling interface{ sizes() sizes }
 
 // sizes is the shape of a block's tiles. The columns are for sums of four bytes, and the depth is in bytes.
@@ -91,7 +91,9 @@ func addProduct[P precision, S tile.Sum, T tile.Factor](p P, sums tile.Tile[S], 
 	return tile.MulAdd(sums, a, b)
 }
 
-func storeFinished[S tile.Sum, R tile.Element](dst gpu.View2[R], i, j int, sums tile.Tile[S], finish func(int, int, S) R) {
+func storeFinished[S tile.Sum, R tile.Element](
+	dst gpu.View2[R], i, j int, sums tile.Tile[S], finish func(int, int, S) R,
+) {
 	rows, cols := sums.Shape()
 	top, left := i*rows, j*cols
 	var results tile.Tile[R]
@@ -117,8 +119,8 @@ const (
 	copiedSide           = 64
 )
 
-// addPartsKernel finishes a product whose depth has been divided. It adds the parts in order, and four at a time, so that
-// their loads overlap.
+// addPartsKernel finishes a product whose depth has been divided. It adds the parts in order, and four at a time, so
+// that their loads overlap.
 func addPartsKernel[S tile.Sum, R tile.Element](
 	block tile.Block, finish func(int, int, S) R, dst gpu.View3[R], partial gpu.View3[S], parts int,
 ) {

@@ -61,7 +61,9 @@ func copied[T tile.Element](c *call, m matrix[T], inner int) matrix[T] {
 
 // prepared returns a factor as the tensor cores take it best, and apart from the result. A copy costs little beside the
 // product, which reads each element many times. Its depth lies along some axis.
-func prepared[T tile.Element, R any](c *call, m matrix[T], dst matrix[R], depthAxis int, mustLieAlongDepth bool) matrix[T] {
+func prepared[T tile.Element, R any](
+	c *call, m matrix[T], dst matrix[R], depthAxis int, mustLieAlongDepth bool,
+) matrix[T] {
 	if m.Empty() {
 		return m
 	}
@@ -142,11 +144,14 @@ type productLaunch[S, T, R any] struct {
 	finish func(int, int, S) R
 }
 
-func launchTiled[Z tiling, S tile.Sum, T tile.Factor, R tile.Element](l productLaunch[S, T, R], z Z, opts ...weft.Option) {
+func launchTiled[Z tiling, S tile.Sum, T tile.Factor, R tile.Element](
+	l productLaunch[S, T, R], z Z, opts ...weft.Option,
+) {
 	const name = "algo.matmul"
 	s := z.sizes().inElements(sizeOf[S](), sizeOf[T]())
 	rows, cols := s.rows, s.cols+s.moreCols
-	grid := weft.Blocks(blocksFor(l.dst.Shape[rowAxis], rows), blocksFor(l.dst.Shape[colAxis], cols), l.dst.Shape[planeAxis])
+	shape := l.dst.Shape
+	grid := weft.Blocks(blocksFor(shape[rowAxis], rows), blocksFor(shape[colAxis], cols), shape[planeAxis])
 	dst, a, b := l.dst.view(), l.a.view(), l.b.view()
 	tuned := append([]weft.Option{settings.Threads(1)}, opts...) // the rest of its tuning is in the name of Z
 	switch {

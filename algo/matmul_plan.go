@@ -55,7 +55,8 @@ const (
 // minPartBytes is the least depth of a part, along a row of the first factor.
 const minPartBytes = 512
 
-// choosePlan returns the plan that should be the fastest. It depends on its arguments alone, and so do a product's bits.
+// choosePlan returns the plan that should be the fastest. It depends on its arguments alone, and so do a product's
+// bits.
 func choosePlan(s productSize, device weft.Properties) (best productPlan) {
 	least := math.Inf(1)
 	for _, c := range choices {

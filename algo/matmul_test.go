@@ -32,7 +32,8 @@ func converted[R, T tile.Element](x []T) []R {
 	const chunk = 1024
 	out := make([]R, len(x))
 	for i := range tile.Count(len(x), chunk) {
-		tile.Store(gpu.NewView2(out, 1, len(x)), 0, i, tile.Convert[R](tile.Load(gpu.NewView2(x, 1, len(x)), 1, chunk, 0, i)))
+		part := tile.Load(gpu.NewView2(x, 1, len(x)), 1, chunk, 0, i)
+		tile.Store(gpu.NewView2(out, 1, len(x)), 0, i, tile.Convert[R](part))
 	}
 	return out
 }
@@ -117,7 +118,8 @@ func compareProducts[T, R tile.Element](t *testing.T, name string, ofResult, ofT
 				random := rand.New(rand.NewPCG(uint64(round), uint64(len(name))+uint64(name[0])))
 				batches, m, n, k := randomShape(random, work)
 				aBatches := []int{batches, batches, 1}[random.IntN(3)]
-				a, b := randomBatch[T](t, dev, random, [3]int{aBatches, m, k}), randomBatch[T](t, dev, random, [3]int{batches, k, n})
+				a := randomBatch[T](t, dev, random, [3]int{aBatches, m, k})
+				b := randomBatch[T](t, dev, random, [3]int{batches, k, n})
 				dst := randomBatch[R](t, dev, random, [3]int{batches, m, n})
 				OK(t, algo.MatMul(dst.view, wrap(a.view), b.view))
 
@@ -137,7 +139,8 @@ func compareProducts[T, R tile.Element](t *testing.T, name string, ofResult, ofT
 						want, terms = want+term, terms+math.Abs(term)
 					}
 					if !(math.Abs(got[place]-want) <= ofResult*math.Abs(want)+ofTerms*terms) {
-						t.Fatalf("round %d, %d×%d×%d×%d: (%d, %d, %d) is %v, want %v", round, batches, m, n, k, plane, row, col, got[place], want)
+						t.Fatalf("round %d, %d×%d×%d×%d: (%d, %d, %d) is %v, want %v", round, batches, m, n, k,
+							plane, row, col, got[place], want)
 					}
 				}
 				if !slices.Equal(after, dst.before) {
@@ -227,7 +230,8 @@ func TestMatMulFunc(t *testing.T) {
 
 			bias = bias[:n-1]
 			err := algo.MatMulFunc(gpu.NewView2(dst, m, n), finish, weft.View2(a, m, k), weft.View2(b, k, n))
-			if p, ok := errors.AsType[*weft.PanicError](err); !ok || p.Message != fmt.Sprintf("index out of range [%d] with length %[1]d", n-1) {
+			message := fmt.Sprintf("index out of range [%d] with length %[1]d", n-1)
+			if p, ok := errors.AsType[*weft.PanicError](err); !ok || p.Message != message {
 				t.Errorf("with a short bias, got %v", err)
 			}
 		}
@@ -238,12 +242,14 @@ func TestMatMulOnAStreamAndInAGraph(t *testing.T) {
 	t.Parallel()
 	OnDevices(t, func(t *testing.T, dev *weft.Device) {
 		const k = 5001 // whose rows are not aligned, and which is divided: both take scratch memory
-		a, b, dst := upload(t, dev, make([]float32, 2*k)...), upload(t, dev, slices.Repeat([]float32{1, 2}, k)...), upload[float32](t, dev, 0, 0, 0, 0)
+		a, b := upload(t, dev, make([]float32, 2*k)...), upload(t, dev, slices.Repeat([]float32{1, 2}, k)...)
+		dst := upload[float32](t, dev, 0, 0, 0, 0)
 		multiply := func(s *weft.Stream) error {
 			return algo.MatMul(algo.On(s, weft.View2(dst, 2, 2)), weft.View2(a, 2, k), weft.View2(b, k, 2))
 		}
 		s, graph := Must(dev.NewStream())(t), Must(dev.Capture(multiply))(t)
-		for i, queue := range []func(*weft.Stream) error{multiply, func(s *weft.Stream) error { return s.Replay(graph) }, multiply} {
+		replay := func(s *weft.Stream) error { return s.Replay(graph) }
+		for i, queue := range []func(*weft.Stream) error{multiply, replay, multiply} {
 			x := float32(i + 1)
 			OK(t, errors.Join(a.FillAsync(s, x), queue(s), s.Wait(context.Background())))
 			Same(t, Must(dst.Download())(t), []float32{k * x, 2 * k * x, k * x, 2 * k * x})
@@ -264,7 +270,8 @@ func TestMatMulRefusals(t *testing.T) {
 	WantError(t, algo.MatMul(square, wide, make([]float64, 4)), "no product", "[]float64")
 	WantError(t, algo.MatMul(nil, 2, 3), "no product of int and int that gives <nil>")
 	WantError(t, algo.MatMul(gpu.NewStridedView2(x, 3, 3, 0, 1), wide, tall), "the same memory")
-	WantError(t, algo.MatMul(make([]float64, 1), algo.TF32([]float64{1}), []float64{1}), "TF32 is for factors of float32")
+	WantError(t, algo.MatMul(make([]float64, 1), algo.TF32([]float64{1}), []float64{1}),
+		"TF32 is for factors of float32")
 	WantError(t, algo.MatMul(algo.On(nil, square), wide, tall), "the stream is nil")
 	WantError(t, algo.MatMulFunc(square, same, []int8{1}, []int8{1}), "added up in float32")
 	WantError(t, algo.MatMulFunc(make([]float64, 1), same, x, x), "view of float32, and is a []float64")

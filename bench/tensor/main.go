@@ -1,5 +1,5 @@
-// Command tensor times algo.MatMul and the examples of package tile, beside cuBLAS and cuDNN. Its argument is the path of
-// peers/tensor.py, which calls those through PyTorch. A second one is a regular expression that chooses cases.
+// Command tensor times algo.MatMul and the examples of package tile, beside cuBLAS and cuDNN. Its argument is the path
+// of peers/tensor.py, which calls those through PyTorch. A second one is a regular expression that chooses cases.
 //
 // Inputs are random normal, or uniform for int8: zeros would draw less power, and so run faster. Ten calls are captured
 // in a graph. After 0.3 s of rest and one replay, five more are timed by events, and a turn's time is a tenth of their
@@ -104,7 +104,8 @@ func main() {
 	fmt.Printf("%s. The first MatMul takes %.1f s.\n", dev, timeFirstProduct(dev).Seconds())
 
 	for _, group := range groups {
-		fmt.Printf("\n| %s | Peer, µs | Peer, TFLOP/s | Weft's speed over the peer's |\n|---|--:|--:|--:|\n", group.name)
+		fmt.Printf("\n| %s | Peer, µs | Peer, TFLOP/s | Weft's speed over the peer's |\n|---|--:|--:|--:|\n",
+			group.name)
 		var logs []float64
 		for _, c := range group.cases {
 			if !wanted.MatchString(group.name + " " + c.String()) {

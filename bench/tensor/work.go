@@ -72,7 +72,8 @@ func randomBuffer[T tile.Element](w *work, n int) *weft.Buffer[T] {
 	b := must(weft.Alloc[T](w.dev, n))
 	w.buffers = append(w.buffers, b)
 	_, isUniform := any(b).(*weft.Buffer[int8])
-	check(w.dev.Launch(weft.JIT(draw[T]), weft.Blocks(tile.Count(n, drawnAtOnce)), b, uint64(len(w.buffers)), isUniform))
+	grid, seed := weft.Blocks(tile.Count(n, drawnAtOnce)), uint64(len(w.buffers))
+	check(w.dev.Launch(weft.JIT(draw[T]), grid, b, seed, isUniform))
 	return b
 }
 
@@ -120,7 +121,8 @@ func compare(c benchCase, rows, cols int, tolerance float64, got, want func(row,
 }
 
 var tolerances = map[string]float64{
-	"bfloat16": 1.0 / 256, "fp8": 1.0 / 128, "float16": 1.0 / 1024, "tf32": 1.0 / 512, "float32": 1e-5, "float64": 1e-13,
+	"bfloat16": 1.0 / 256, "fp8": 1.0 / 128, "float16": 1.0 / 1024, "tf32": 1.0 / 512,
+	"float32": 1e-5, "float64": 1e-13,
 }
 
 func multiply[T, R tile.Element](w *work, c benchCase) {

@@ -176,8 +176,8 @@ func (t *Tiles) Kinds(of func(m *Matrix) MatrixKind) (all MatrixKinds) {
 	return all
 }
 
-// TileLaunch says how to launch one variant of a function of tiles. The program's grid is not the GPU's: the kernel gets
-// its three sizes as words, after the parameters of its [Info]. Each of Maps follows those.
+// TileLaunch says how to launch one variant of a function of tiles. The program's grid is not the GPU's: the kernel
+// gets its three sizes as words, after the parameters of its [Info]. Each of Maps follows those.
 type TileLaunch struct {
 	Threads int // of a block, all along X
 	Shared  int // bytes of dynamic shared memory
@@ -225,8 +225,8 @@ type Tensor struct {
 	Stride   [2]uint64 // of the second and the third coordinate, in bytes
 	Box      [3]uint32
 
-	// Swizzle is 0 for a box that is 16 bytes wide, and 1, 2 or 3 for one of 32, 64 or 128. That many bits of an address
-	// in shared memory, from bit 4 up, are flipped where the bits from 7 up are set.
+	// Swizzle is 0 for a box that is 16 bytes wide, and 1, 2 or 3 for one of 32, 64 or 128. That many bits of an
+	// address in shared memory, from bit 4 up, are flipped where the bits from 7 up are set.
 	Swizzle int
 }
 

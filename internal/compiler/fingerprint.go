@@ -15,8 +15,8 @@ func (f *Front) Fingerprint() abi.Fingerprint {
 
 	var hashes []string
 	for _, span := range f.Spans {
-		isWeftsOwn := strings.HasPrefix(span.Package, abi.ModulePath+"/gpu") || span.Package == abi.ModulePath+"/tile" ||
-			strings.HasPrefix(span.Package, abi.ModulePath+"/internal/")
+		isWeftsOwn := strings.HasPrefix(span.Package, abi.ModulePath+"/gpu") ||
+			span.Package == abi.ModulePath+"/tile" || strings.HasPrefix(span.Package, abi.ModulePath+"/internal/")
 		if !isWeftsOwn {
 			hashes = append(hashes, span.Hash[:digits])
 		}

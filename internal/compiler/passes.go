@@ -35,8 +35,8 @@ const (
 	accepting
 	supporting // adds the run-time support that the passes for a variant take for ordinary code
 
-	// These run for each variant. Specialising is left out if the option Optimize is off. A function of tiles has tiling
-	// in its place.
+	// These run for each variant. Specialising is left out if the option Optimize is off. A function of tiles has
+	// tiling in its place.
 	specialising
 	tiling
 	finishing
@@ -391,7 +391,8 @@ func isKernel(p *pipeline) bool { return p.module.Entry.Kernel != nil }
 
 func isOfTiles(p *pipeline) bool { return p.module.IsOfTiles() }
 
-// isOfThreads is for a pass that lets a thread leave by itself, or that looks at the accesses of a program's own threads.
+// isOfThreads is for a pass that lets a thread leave by itself, or that looks at the accesses of a program's own
+// threads.
 func isOfThreads(p *pipeline) bool { return isKernel(p) && !isOfTiles(p) }
 
 func hasHeap(p *pipeline) bool { return p.module.Heap != nil }

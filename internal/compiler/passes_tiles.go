@@ -6,8 +6,8 @@ import (
 	"github.com/weft-gpu/weft/internal/compiler/opt"
 )
 
-// tilePasses are the rows for a variant of a function of tiles. Its threads are made in one step, as each choice bears on
-// the others. So most of these rows only allow that step some means.
+// tilePasses are the rows for a variant of a function of tiles. Its threads are made in one step, as each choice bears
+// on the others. So most of these rows only allow that step some means.
 func tilePasses() []pass {
 	allow := func(name string, means func(m *tiles.Means) *bool) pass {
 		return pass{

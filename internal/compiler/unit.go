@@ -207,7 +207,8 @@ func (u *Unit) Link(memo abi.Memo) (*abi.Binary, error) {
 	}
 	if want, got := u.tradedRegisters, binary.Resources.Registers; got < want {
 		// Its warps would wait for ever for the rest.
-		return nil, &InternalError{Cause: fmt.Sprintf("the assembler gave each thread %d registers, and not %d", got, want)}
+		cause := fmt.Sprintf("the assembler gave each thread %d registers, and not %d", got, want)
+		return nil, &InternalError{Cause: cause}
 	}
 	binary.Table = u.Table
 	binary.Terms = u.terms

@@ -31,7 +31,8 @@ func firstGroups(pattern, text string) []string {
 // dumped returns the passes that printed text has a dump after.
 func dumped(printed string) []string { return firstGroups(`(?m)^# \S+ after ([a-z-]+)\. `, printed) }
 
-// passesThatRun leaves out the one that takes the place of inline, and those for captured variables, the heap and tiles.
+// passesThatRun leaves out the one that takes the place of inline, and those for captured variables, the heap and
+// tiles.
 func passesThatRun(t *testing.T) []string {
 	return slices.DeleteFunc(passNames(t), func(name string) bool {
 		isForTiles := slices.ContainsFunc(tileCases, func(c passCase) bool { return c.pass == name })

@@ -57,7 +57,8 @@ func newMatrix[T tile.Element](random *rand.Rand, rows, cols int, p placement) m
 	span := length * max(p.step, -p.step)
 	pitch := (span/p.align + 1) * p.align
 	m := matrix[T]{memory: Fill(p.align+runs*pitch+p.align, func(int) T { return as[T](guard) })}
-	m.View2 = gpu.NewView1(m.memory).Slice(p.align, p.align+runs*pitch).Reshape2(runs, pitch).Slice(1, 0, span).Step(1, p.step)
+	padded := gpu.NewView1(m.memory).Slice(p.align, p.align+runs*pitch).Reshape2(runs, pitch)
+	m.View2 = padded.Slice(1, 0, span).Step(1, p.step)
 	if p.transposed {
 		m.View2 = m.Transpose()
 	}

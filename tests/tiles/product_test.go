@@ -32,7 +32,9 @@ type (
 	f16  = gpu.Float16
 )
 
-func product[M, N, K length, S tile.Sum, T tile.Factor](b tile.Block, m M, n N, k K, c gpu.View2[S], x, y gpu.View2[T]) {
+func product[M, N, K length, S tile.Sum, T tile.Factor](
+	b tile.Block, m M, n N, k K, c gpu.View2[S], x, y gpu.View2[T],
+) {
 	i, j := b.Index2()
 	sum := tile.Zeros[S](len(m), len(n))
 	for step := range tile.Count(x.Cols(), len(k)) {

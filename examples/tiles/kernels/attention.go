@@ -8,8 +8,8 @@ import (
 	"github.com/weft-gpu/weft/tile"
 )
 
-// Attention sets out to softmax(q×kᵀ/√width)×v, for each head. The operands are heads × positions × width, and the width
-// is at most 128. If causal is set, a position sees none after it. The scores never leave the chip.
+// Attention sets out to softmax(q×kᵀ/√width)×v, for each head. The operands are heads × positions × width, and the
+// width is at most 128. If causal is set, a position sees none after it. The scores never leave the chip.
 var Attention = weft.JIT(attention, weft.FastMath(true))
 
 // AttentionGrid returns the grid for a q of that shape.
@@ -51,10 +51,12 @@ func attention(b tile.Block, out, q, k, v gpu.View3[gpu.BFloat16], causal bool) 
 			})
 		}
 
-		next := tile.Map2(peak, tile.Reduce(scores, 1, larger), func(_, _ int, a, b float32) float32 { return max(a, b*scale) })
+		best := tile.Reduce(scores, 1, larger)
+		next := tile.Map2(peak, best, func(_, _ int, a, b float32) float32 { return max(a, b*scale) })
 		shrink := tile.Map2(peak, next, func(_, _ int, old, next float32) float32 { return gpu.Exp2(old - next) })
-		weights := tile.Map2(scores, next, func(_, _ int, score, peak float32) float32 { return gpu.Exp2(score*scale - peak) })
-		total = tile.Map3(total, shrink, tile.Reduce(weights, 1, add), func(_, _ int, a, b, c float32) float32 { return a*b + c })
+		weights := tile.Map2(scores, next, func(_, _ int, x, top float32) float32 { return gpu.Exp2(x*scale - top) })
+		added := tile.Reduce(weights, 1, add)
+		total = tile.Map3(total, shrink, added, func(_, _ int, a, b, c float32) float32 { return a*b + c })
 		sum = tile.Map2(sum, shrink, func(_, _ int, a, b float32) float32 { return a * b })
 		sum = tile.MulAdd(sum, tile.Convert[gpu.BFloat16](weights), tile.Load(values, side, side, j, 0))
 		peak = next

@@ -1,5 +1,5 @@
-// Package kernels has three functions of tiles, as a neural network needs them. The command above it checks each against
-// plain Go.
+// Package kernels has three functions of tiles, as a neural network needs them. The command above it checks each
+// against plain Go.
 package kernels
 
 import (

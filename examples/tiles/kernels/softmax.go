@@ -33,6 +33,7 @@ func softmax(b tile.Block, y, x gpu.View2[float32]) {
 		peak, total = next, total*gpu.Exp(peak-next)+tile.Reduce(weights, 1, add).At(0, 0)
 	}
 	for j := range chunks {
-		tile.Store(y, row, j, tile.Map(load(j), func(_, _ int, v float32) float32 { return gpu.Exp(v-peak) * (1 / total) }))
+		shares := tile.Map(load(j), func(_, _ int, v float32) float32 { return gpu.Exp(v-peak) * (1 / total) })
+		tile.Store(y, row, j, shares)
 	}
 }

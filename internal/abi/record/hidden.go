@@ -7,7 +7,8 @@ import "strings"
 func HiddenPackage(path string) bool {
 	const weft = "github.com/weft-gpu/weft"
 	switch path {
-	case weft + "/gpu", weft + "/gpu/diag", weft + "/tile", weft + "/internal/device/sim", weft + "/internal/abi/strided":
+	case weft + "/gpu", weft + "/gpu/diag", weft + "/tile", weft + "/internal/device/sim",
+		weft + "/internal/abi/strided":
 		return true // Weft's own
 	case "sync/atomic", "math/bits":
 		return true // the Go compiler turns their functions into instructions

@@ -90,7 +90,8 @@ func RecordFrame(site uint32) {
 }
 
 // SealPanic ends the report of a thread that goes on after its panic, as one of a function of tiles does. A later panic
-// of that thread, which may only follow from the first, cannot replace it. X, y and z are the block of the program's grid.
+// of that thread, which may only follow from the first, cannot replace it. X, y and z are the block of the program's
+// grid.
 func SealPanic(x, y, z uint32) {
 	if c := context(); ownsPanic() {
 		c.Report.Block, c.Report.Thread = [3]uint32{x, y, z}, [3]uint32{}

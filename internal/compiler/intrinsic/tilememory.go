@@ -90,7 +90,9 @@ func action(effect ir.Effect, arch, ptx string, operands ...ir.Operand) *ir.Intr
 	words := strings.Fields(strings.TrimSuffix(ptx, ";"))
 	isName := func(word string) bool { return !strings.HasPrefix(word, "@") }
 	name := words[slices.IndexFunc(words, isName)]
-	return &ir.Intrinsic{Name: name, Operands: append([]ir.Operand{}, operands...), Effect: effect, Arch: arch, PTX: ptx}
+	return &ir.Intrinsic{
+		Name: name, Operands: append([]ir.Operand{}, operands...), Effect: effect, Arch: arch, PTX: ptx,
+	}
 }
 
 var (
@@ -140,7 +142,8 @@ func AddGlobal(t ir.Type) *ir.Intrinsic {
 	if t.IsFloat() {
 		class = 'f'
 	}
-	return action(ir.Writes, "", "@$0 red.global.add."+ptxType(class, t)+" [$1], $2;", aBool, inGlobal, ir.Operand{Type: t})
+	return action(ir.Writes, "", "@$0 red.global.add."+ptxType(class, t)+" [$1], $2;", aBool, inGlobal,
+		ir.Operand{Type: t})
 }
 
 func matricesSuffix(count int, transposed bool) string {
@@ -254,7 +257,8 @@ var (
 	FenceEngines = action(ir.Cooperate, "sm_90", "fence.proxy.async.shared::cta;")
 )
 
-// AwaitBoxesWritten waits until the thread's [StoreBox]es have ended, and puts the engine's writes in order with its own.
+// AwaitBoxesWritten waits until the thread's [StoreBox]es have ended, and puts the engine's writes in order with its
+// own.
 var AwaitBoxesWritten = action(ir.Cooperate, "sm_90", "cp.async.bulk.wait_group 0; fence.proxy.async;")
 
 // AwaitBoxesRead waits until at most that many of the thread's [StoreBox]es may still read shared memory.

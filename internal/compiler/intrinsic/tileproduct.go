@@ -120,7 +120,8 @@ func (g GroupProduct) Row() *ir.Intrinsic {
 // AwaitGroupProducts waits for all products of the warpgroup.
 var AwaitGroupProducts = action(ir.Cooperate, "sm_90a", "wgmma.wait_group.sync.aligned 0;")
 
-// Pin gives n values as they are, in their own registers. libNVVM keeps it, and so their uses, after any wait before it.
+// Pin gives n values as they are, in their own registers. libNVVM keeps it, and so their uses, after any wait before
+// it.
 func Pin(t ir.Type, n int) *ir.Intrinsic {
 	return &ir.Intrinsic{
 		Name:     "pin",

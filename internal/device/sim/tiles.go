@@ -28,6 +28,7 @@ func tileRunner(l *device.Launch) func() error {
 		if failure == nil {
 			return nil
 		}
-		return &record.Panic{Message: failure.Message, Block: position(int64(failure.number), grid), Stack: failure.Stack}
+		block := position(int64(failure.number), grid)
+		return &record.Panic{Message: failure.Message, Block: block, Stack: failure.Stack}
 	}
 }

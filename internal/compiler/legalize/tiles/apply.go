@@ -77,7 +77,8 @@ func (e *emitter) mapWith(m *mapping, body *ir.Func) []*ir.Value {
 		for _, input := range m.inputs {
 			elements = append(elements, input[i])
 		}
-		results[i] = e.call(m.applied, body, e.indices(own, [2]*ir.Value{e.word(at[0]), e.word(at[1])}), elements, m.same)
+		results[i] = e.call(m.applied, body, e.indices(own, [2]*ir.Value{e.word(at[0]), e.word(at[1])}), elements,
+			m.same)
 	}
 	return results
 }

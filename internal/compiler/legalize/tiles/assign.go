@@ -2,9 +2,9 @@ package tiles
 
 import "github.com/weft-gpu/weft/internal/compiler/ir"
 
-// assignLayouts gives each tile a layout. A product dictates that of its sums. Each layout is then handed on to the tiles
-// that meet it, so that few elements have to move between threads. What is left over gets the layout that suits its
-// memory, the largest tile first. Where two that meet differ all the same, the code moves one.
+// assignLayouts gives each tile a layout. A product dictates that of its sums. Each layout is then handed on to the
+// tiles that meet it, so that few elements have to move between threads. What is left over gets the layout that suits
+// its memory, the largest tile first. Where two that meet differ all the same, the code moves one.
 func (p *plan) assignLayouts() {
 	p.layouts = map[*ir.Value]layout{}
 	for v, product := range p.products {
@@ -25,7 +25,8 @@ func (p *plan) assignLayouts() {
 	}
 }
 
-// lacksLayout reports whether v is a tile that needs one and has none. One whose elements are all equal has every layout.
+// lacksLayout reports whether v is a tile that needs one and has none. One whose elements are all equal has every
+// layout.
 func (p *plan) lacksLayout(v *ir.Value) bool {
 	_, has := p.layouts[v]
 	return isTile(v) && !has && !v.IsTile(ir.TileFull)

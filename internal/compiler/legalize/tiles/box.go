@@ -27,12 +27,15 @@ func (p *plan) canUseEngine(v *ir.Value) bool {
 // mapFor returns the parameter that describes an access's matrix to the engine, for boxes of some shape.
 func (e *emitter) mapFor(v *ir.Value, box step, tf32 bool) *ir.Value {
 	inner, launch := e.innerOf(v), e.Kernel.TileLaunch
-	wanted := abi.TensorMap{Matrix: v.Tile().Matrix - 1, Inner: inner, Box: [2]int{box[inner], box[1-inner]}, TF32: tf32}
+	wanted := abi.TensorMap{
+		Matrix: v.Tile().Matrix - 1, Inner: inner, Box: [2]int{box[inner], box[1-inner]}, TF32: tf32,
+	}
 	if i := slices.Index(launch.Maps, wanted); i >= 0 {
 		return e.maps[i]
 	}
 	launch.Maps = append(launch.Maps, wanted)
-	e.maps = append(e.maps, e.addParam(ir.Ptr, abi.Param{Name: "map", Bytes: abi.TensorMapBytes, Align: abi.TensorMapAlign}))
+	param := abi.Param{Name: "map", Bytes: abi.TensorMapBytes, Align: abi.TensorMapAlign}
+	e.maps = append(e.maps, e.addParam(ir.Ptr, param))
 	return e.maps[len(e.maps)-1]
 }
 
@@ -69,7 +72,8 @@ func (p *plan) planBoxStores() {
 
 		// The engine clips a run only to 16 bytes, and would write past the end of one that is not whole.
 		l, hasLayout := p.layouts[accessed(v)]
-		if len(p.rings) == 0 || !hasLayout || !p.canUseEngine(v) || !p.kindOf(v).Has(abi.Whole) || !p.mayBeWrittenLate(v) {
+		hasEngine := len(p.rings) > 0 && hasLayout && p.canUseEngine(v)
+		if !hasEngine || !p.kindOf(v).Has(abi.Whole) || !p.mayBeWrittenLate(v) {
 			continue
 		}
 
@@ -79,7 +83,8 @@ func (p *plan) planBoxStores() {
 		box[inner] = runOf(ofWarp, inner, maxPanelWidth/size)
 		box[1-inner] = runOf(ofWarp, 1-inner, maxStagedBox/(box[inner]*size))
 		isOutside := func(s step) bool { return s.within(box) != s }
-		if box[inner]*size >= 2*vectorBytes && box[1-inner] >= minBoxRuns && !slices.ContainsFunc(l.lanes(), isOutside) {
+		isLargeEnough := box[inner]*size >= 2*vectorBytes && box[1-inner] >= minBoxRuns
+		if isLargeEnough && !slices.ContainsFunc(l.lanes(), isOutside) {
 			p.boxed[v] = &boxStore{box: box, rounds: without(l.registers, l.within(box).registers)}
 		}
 	}
@@ -90,7 +95,8 @@ func (p *plan) planBoxStores() {
 func (p *plan) areSiblings(first, second *ir.Value) bool {
 	return first.IsTile(ir.TileStore) && second.IsTile(ir.TileStore) && p.kindOf(first).Has(abi.Packed) &&
 		slices.Equal(first.Args[:ir.TileViewArgs], second.Args[:ir.TileViewArgs]) &&
-		p.order.leadsTo(first, second) && !p.order.isInLoop(first) && p.entry.Dominators().Dominates(first.Block, second.Block)
+		p.order.leadsTo(first, second) && !p.order.isInLoop(first) &&
+		p.entry.Dominators().Dominates(first.Block, second.Block)
 }
 
 // findSiblings notes the siblings before a store, for which it need not wait as for other accesses.
@@ -148,7 +154,8 @@ func (p *plan) stagingBytes() int {
 func (e *emitter) storeBoxes(v *ir.Value, plan *boxStore) {
 	w, h := e.windowOf(v, v.Args), e.laidOut(e.held[accessed(v)], e.layouts[accessed(v)])
 	tensorMap := e.mapFor(v, plan.box, false)
-	ownRoom := e.Binary(ir.OpAdd, e.sharedAt(e.room.staging), e.Binary(ir.OpMul, e.warp, e.word(stagedBoxes*maxStagedBox)))
+	ownRoom := e.Binary(ir.OpAdd, e.sharedAt(e.room.staging),
+		e.Binary(ir.OpMul, e.warp, e.word(stagedBoxes*maxStagedBox)))
 	ownCorner := e.position(slices.Concat(make([]step, laneBits), h.layout.warps()))
 	sends := e.Binary(ir.OpEq, e.masked(e.thread, h.layout.copies()|(warpSize-1)), e.word(0))
 

@@ -138,7 +138,8 @@ func (c *checker) checkProduct(v *ir.Value) {
 	}
 	if want := v.Tile().Factor.Sum(); want != v.Tile().Elem {
 		names := map[ir.Type]string{ir.I32: "int32", ir.F32: "float32", ir.F64: "float64"}
-		c.refuse(v, "", "products of these factors are added up in %s, and not in %s", names[want], names[v.Tile().Elem])
+		c.refuse(v, "", "products of these factors are added up in %s, and not in %s", names[want],
+			names[v.Tile().Elem])
 	}
 }
 

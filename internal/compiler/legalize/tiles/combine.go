@@ -48,11 +48,12 @@ func (e *emitter) reduce(v *ir.Value) *held {
 	return h
 }
 
-// reduceRegisters combines the elements along an axis that one thread holds. Pairs of pairs wait less for each other than
-// a chain would.
+// reduceRegisters combines the elements along an axis that one thread holds. Pairs of pairs wait less for each other
+// than a chain would.
 func reduceRegisters(h *held, axis int, combine combiner) *held {
 	out := &held{form: h.form, layout: layout{threads: h.layout.threads}}
-	out.layout.registers = slices.DeleteFunc(slices.Clone(h.layout.registers), func(s step) bool { return s[axis] != 0 })
+	out.layout.registers = slices.DeleteFunc(slices.Clone(h.layout.registers),
+		func(s step) bool { return s[axis] != 0 })
 	for _, numbers := range h.layout.groups(without(h.layout.registers, out.layout.registers)) {
 		values := pick(h.registers, numbers)
 		for ; len(values) > 1; values = values[2:] {
@@ -94,7 +95,8 @@ func (e *emitter) fromOtherThread(values []*ir.Value, bit int) (others []*ir.Val
 	for some := range slices.Chunk(values, atOnce) {
 		room := e.scratchTile(form{step{len(some), threads}, elem}, across, 0).address
 		place := func(i int, thread *ir.Value) *ir.Value {
-			return e.Binary(ir.OpAdd, room, e.Binary(ir.OpMul, e.Binary(ir.OpAdd, thread, e.word(i*threads)), e.word(piece.Bytes)))
+			place := e.Binary(ir.OpAdd, thread, e.word(i*threads))
+			return e.Binary(ir.OpAdd, room, e.Binary(ir.OpMul, place, e.word(piece.Bytes)))
 		}
 		e.meet()
 		for i, x := range some {
@@ -109,13 +111,14 @@ func (e *emitter) fromOtherThread(values []*ir.Value, bit int) (others []*ir.Val
 	return others
 }
 
-// scan doubles the length of the runs that are scanned, until one is the whole axis. Each element knows the total of its
-// run. When two runs are joined, the elements of the second get the first's total before them.
+// scan doubles the length of the runs that are scanned, until one is the whole axis. Each element knows the total of
+// its run. When two runs are joined, the elements of the second get the first's total before them.
 func (e *emitter) scan(v *ir.Value) *held {
 	axis, combine := e.applied[v].axis, e.combinerOf(v)
 	h := e.laidOut(e.held[v.Args[0]], e.layouts[v])
 	prefixes, totals := slices.Clone(h.registers), slices.Clone(h.registers)
-	joined := 0 // the bits of a register's number that no longer tell runs apart; a run's total is in its first register
+	// The bits of a register's number that no longer tell runs apart; a run's total is in its first register.
+	joined := 0
 
 	for _, s := range powers(axis, 1, h.shape[axis]) {
 		if bit := slices.Index(h.layout.registers, s); bit >= 0 {

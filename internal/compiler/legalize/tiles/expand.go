@@ -60,7 +60,8 @@ func expand(m *ir.Module, target Target, scratchBytes int) (*emitter, *ir.Refusa
 	}
 	thread := e.Special(ir.ThreadIdx, 0)
 	// The shuffle lets the assembler know that all lanes have the same number.
-	warp := e.do(intrinsic.Shuffle, e.Binary(ir.OpLShr, thread, e.word(laneBits)), e.word(0), e.word(warpSize-1), e.word(-1))
+	warp := e.Binary(ir.OpLShr, thread, e.word(laneBits))
+	warp = e.do(intrinsic.Shuffle, warp, e.word(0), e.word(warpSize-1), e.word(-1))
 
 	var fetching *ir.Block
 	if len(e.rings) > 0 {
@@ -103,10 +104,12 @@ func (p *plan) tradesRegisters() bool {
 	for _, a := range p.applied {
 		hasCalls = hasCalls || len(ir.Reachable(a.body)) > 1
 	}
-	return len(p.rings) > 0 && p.warps == maxProductWarps && p.isHopper() && p.MinBlocks <= 1 && !p.FixedRegisters && !hasCalls
+	isLimited := p.MinBlocks > 1 || p.FixedRegisters
+	return len(p.rings) > 0 && p.warps == maxProductWarps && p.isHopper() && !isLimited && !hasCalls
 }
 
-// limitMinBlocks lowers that until a thread has the registers for the sums of a warpgroup's product, which cannot spill.
+// limitMinBlocks lowers that until a thread has the registers for the sums of a warpgroup's product, which cannot
+// spill.
 func (p *plan) limitMinBlocks() {
 	const allRegisters, besidesSums = 1 << 16, 32
 	threads := p.warps * warpSize
@@ -227,7 +230,8 @@ func (e *emitter) prepareRings(thread *ir.Value) {
 	}
 }
 
-// isHealthy builds the test of legalize.SkipAfterPanic, that no earlier kernel has panicked. All threads get one answer.
+// isHealthy builds the test of legalize.SkipAfterPanic, that no earlier kernel has panicked. All threads get one
+// answer.
 func (e *emitter) isHealthy() *ir.Value {
 	field := e.Offset(e.Context(), int64(unsafe.Offsetof(record.Context{}.Failed)))
 	return e.Binary(ir.OpULe, e.LaunchTag(), e.do(intrinsic.LoadGlobal(pieceOf(ir.I64, 1), true), e.Bool(true), field))

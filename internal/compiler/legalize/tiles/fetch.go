@@ -7,8 +7,9 @@ import (
 	"github.com/weft-gpu/weft/internal/compiler/ir"
 )
 
-// The fetchers run a copy of the function that has only its scalar code, and the loads that have rings. So they take the
-// same ways as the threads that compute, and are ahead by as much as the rings hold, across loops and blocks of the grid.
+// The fetchers run a copy of the function that has only its scalar code, and the loads that have rings. So they take
+// the same ways as the threads that compute, and are ahead by as much as the rings hold, across loops and blocks of the
+// grid.
 
 const (
 	// copyingThreads is how many fetchers there are if they copy anything themselves. The engine needs only one.
@@ -131,7 +132,8 @@ func (e *emitter) eachShare(w *window, piece, atOnce int, visit func(positions [
 	atOnce = max(min(atOnce, pieces/copyingThreads), 1)
 
 	header := len(e.Blocks)
-	e.Loop(e.thread, e.word(pieces), e.word(atOnce*copyingThreads), nil, func(first *ir.Value, _ []*ir.Value) []*ir.Value {
+	stride := e.word(atOnce * copyingThreads)
+	e.Loop(e.thread, e.word(pieces), stride, nil, func(first *ir.Value, _ []*ir.Value) []*ir.Value {
 		positions := make([][2]*ir.Value, atOnce)
 		for i := range positions {
 			n := e.Binary(ir.OpAdd, first, e.word(i*copyingThreads))
@@ -151,7 +153,8 @@ func (e *emitter) copyChunks(w *window, to *sharedTile) {
 		for _, at := range positions {
 			left := e.Binary(ir.OpSub, w.inside[w.inner], at[w.inner])
 			count := e.Select(e.Binary(ir.OpSLt, left, e.word(chunk)), left, e.word(chunk))
-			inside := e.Binary(ir.OpAnd, e.Binary(ir.OpSLt, at[outer], w.inside[outer]), e.Binary(ir.OpSLt, e.word(0), left))
+			inside := e.Binary(ir.OpAnd, e.Binary(ir.OpSLt, at[outer], w.inside[outer]),
+				e.Binary(ir.OpSLt, e.word(0), left))
 			bytes := e.Select(inside, e.Binary(ir.OpMul, count, e.word(w.size())), e.word(0))
 			e.Intrinsic(intrinsic.CopyChunk, e.sharedAddress(to, at), e.addressIn(w, w.first, at), bytes)
 		}

@@ -68,8 +68,8 @@ func (e *emitter) adjacent(w *window) *window {
 	return &out
 }
 
-// byVectors builds an access twice, if it must: with the longest vectors that a layout has, and with single elements for
-// the windows that those do not fit.
+// byVectors builds an access twice, if it must: with the longest vectors that a layout has, and with single elements
+// for the windows that those do not fit.
 func (e *emitter) byVectors(w *window, l layout, build func(w *window, vector int) []*ir.Value) []*ir.Value {
 	vector := l.run(w.inner, vectorBytes/w.size())
 	if vector == 1 {
@@ -113,14 +113,16 @@ func (e *emitter) load(v *ir.Value) *held {
 func (e *emitter) store(v *ir.Value) {
 	w := e.windowOf(v, v.Args)
 	h, best := e.spread(e.held[accessed(v)]), streaming(w.form, w.inner, e.warps)
-	if burst := h.layout.burst(w.inner, w.size()); burst*w.size() < vectorBytes && burst < best.burst(w.inner, w.size()) {
+	burst := h.layout.burst(w.inner, w.size())
+	if burst*w.size() < vectorBytes && burst < best.burst(w.inner, w.size()) {
 		h = e.laidOut(h, best) // as for a transpose, which would touch memory in many small places
 	}
 
 	isFirst := e.holdsFirstCopy(h.layout)
 	if v.IsTile(ir.TileAdd) {
 		e.eachVector(w, h.layout, 1, func(numbers []int, inside, address *ir.Value) {
-			e.Intrinsic(intrinsic.AddGlobal(w.elem), e.Binary(ir.OpAnd, inside, isFirst), address, h.registers[numbers[0]])
+			e.Intrinsic(intrinsic.AddGlobal(w.elem), e.Binary(ir.OpAnd, inside, isFirst), address,
+				h.registers[numbers[0]])
 		})
 		return
 	}

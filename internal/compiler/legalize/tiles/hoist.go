@@ -6,8 +6,8 @@ import (
 	"github.com/weft-gpu/weft/internal/compiler/ir"
 )
 
-// A check for each element would cost more than most functions that are mapped. But an index that is linear in the row and
-// the column is in range everywhere if it is at the tile's corners:
+// A check for each element would cost more than most functions that are mapped. But an index that is linear in the row
+// and the column is in range everywhere if it is at the tile's corners:
 //
 //	for each element:               →    if 256*j < len(bias) && 256*j+255 < len(bias):
 //	    check 256*j+col < len(bias)          for each element: bias[256*j+col]
@@ -94,7 +94,8 @@ func (e *emitter) passesEverywhere(m *mapping, shape step) *ir.Value {
 			passes = e.Binary(ir.OpAnd, passes, e.computeAt(m, cond, at))
 		}
 		if m.degreeOf(cond, maxHoistedDepth) != constant {
-			passes = e.Binary(ir.OpAnd, passes, e.Binary(ir.OpULe, e.computeAt(m, cond.Args[1], step{}), e.Int64(maxLength)))
+			passes = e.Binary(ir.OpAnd, passes,
+				e.Binary(ir.OpULe, e.computeAt(m, cond.Args[1], step{}), e.Int64(maxLength)))
 		}
 	}
 	return passes

@@ -45,7 +45,8 @@ func (p *plan) findLag() *lag {
 // canRunOn reports whether v is a product of warpgroups that needs no scratch memory for its second factor.
 func (p *plan) canRunOn(v *ir.Value) bool {
 	product := p.products[v]
-	return product != nil && product.unit == byGroups && !isFloat8(product.factor) && product.readsInPlace(product.b, product.n)
+	return product != nil && product.unit == byGroups && !isFloat8(product.factor) &&
+		product.readsInPlace(product.b, product.n)
 }
 
 // readsInPlace is [suitsGroups] for a factor that has some length across its depth.
@@ -53,7 +54,8 @@ func (p *product) readsInPlace(s source, length int) bool {
 	return s.isFetched && (s.alongDepth || p.factor.Size() == 2 && length*2 >= depthBytes)
 }
 
-// followLag follows the loop from a product to the next. It returns nil if anything on the way needs the threads' tiles.
+// followLag follows the loop from a product to the next. It returns nil if anything on the way needs the threads'
+// tiles.
 func (p *plan) followLag(l *analysis.Loop, last *ir.Value) *lag {
 	found := &lag{last: last, exits: map[*ir.Block]bool{}, running: map[*ir.Value]bool{last: true}}
 	b, hasTurned := last.Block, false

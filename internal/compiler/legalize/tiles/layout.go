@@ -107,7 +107,8 @@ func (l layout) mapped(f func(step) step) layout {
 
 func (l layout) transposed() layout { return l.mapped(step.transposed) }
 
-// within returns the layout for a smaller shape, in which a thread holds what broadcasting pairs with its elements here.
+// within returns the layout for a smaller shape, in which a thread holds what broadcasting pairs with its elements
+// here.
 func (l layout) within(shape step) layout {
 	return l.mapped(func(s step) step { return s.within(shape) })
 }
@@ -138,8 +139,8 @@ func without(steps, others []step) []step {
 	return slices.DeleteFunc(slices.Clone(steps), func(s step) bool { return slices.Contains(others, s) })
 }
 
-// groups divides a thread's registers among instructions, each of which takes those that the given steps span. It yields
-// the position of a group's first element, and the numbers of its registers.
+// groups divides a thread's registers among instructions, each of which takes those that the given steps span. It
+// yields the position of a group's first element, and the numbers of its registers.
 func (l layout) groups(spanned []step) iter.Seq2[step, []int] {
 	return func(yield func(step, []int) bool) {
 		rest := without(l.registers, spanned)
@@ -162,7 +163,8 @@ type dealer struct {
 
 // newDealer returns one for the steps of a shape that are not taken yet.
 func newDealer(shape step, taken ...step) *dealer {
-	return &dealer{[2][]step{without(powers(down, 1, shape[down]), taken), without(powers(across, 1, shape[across]), taken)}}
+	free := func(axis int) []step { return without(powers(axis, 1, shape[axis]), taken) }
+	return &dealer{[2][]step{free(down), free(across)}}
 }
 
 // take returns up to n steps along an axis.
@@ -180,8 +182,8 @@ func (d *dealer) fill(first, n int) []step {
 	return append(steps, make([]step, n-len(steps))...)
 }
 
-// fillEvenly returns n steps, each the longest along the axis that has more of them left. A thread or a warp is then left with
-// a square, which needs the fewest factors for its sums. Held is the steps that it has already.
+// fillEvenly returns n steps, each the longest along the axis that has more of them left. A thread or a warp is then
+// left with a square, which needs the fewest factors for its sums. Held is the steps that it has already.
 func (d *dealer) fillEvenly(n int, held []step) (steps []step) {
 	extent := func(axis int) int {
 		isOther := func(s step) bool { return s[axis] == 0 }

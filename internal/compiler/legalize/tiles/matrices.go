@@ -64,7 +64,8 @@ func matrixOf(v *ir.Value, elem ir.Type) (m abi.Matrix, ok bool) {
 			return m, false
 		}
 	}
-	if stride := v.Args[ir.TileViewStride]; stride.Is(1) || f.KernelParam(stride) != nil && f.KernelParam(stride).LastStride {
+	stride := v.Args[ir.TileViewStride]
+	if stride.Is(1) || f.KernelParam(stride) != nil && f.KernelParam(stride).LastStride {
 		m.Usual ^= abi.ByRows | abi.ByCols
 	}
 

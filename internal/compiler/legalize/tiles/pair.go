@@ -81,7 +81,8 @@ func (p *plan) isCommon(r *ring) bool {
 // rank returns which of the pair this block is.
 func (e *emitter) rank() *ir.Value { return e.masked(e.Special(ir.BlockIdx, 0), pairSize-1) }
 
-// outlivePartner makes the fetcher wait until the other block has given back all stages. A block's barriers end with it.
+// outlivePartner makes the fetcher wait until the other block has given back all stages. A block's barriers end with
+// it.
 func (e *emitter) outlivePartner() {
 	for _, r := range e.rings {
 		if !e.isCommon(r) {
@@ -100,7 +101,8 @@ func (e *emitter) outlivePartner() {
 func (e *emitter) giveBack(r *ring, empty, cond *ir.Value) {
 	lane := e.masked(e.thread, warpSize-1)
 	if e.isCommon(r) {
-		e.Intrinsic(intrinsic.ArriveInBlockIf, e.Binary(ir.OpAnd, cond, e.Binary(ir.OpULt, lane, e.word(pairSize))), empty, lane)
+		isRank := e.Binary(ir.OpULt, lane, e.word(pairSize))
+		e.Intrinsic(intrinsic.ArriveInBlockIf, e.Binary(ir.OpAnd, cond, isRank), empty, lane)
 	} else {
 		e.Intrinsic(intrinsic.ArriveIf, e.Binary(ir.OpAnd, cond, e.Binary(ir.OpEq, lane, e.word(0))), empty)
 	}

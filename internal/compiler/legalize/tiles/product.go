@@ -173,7 +173,8 @@ func (e *emitter) multiply(v *ir.Value) *held {
 	return out
 }
 
-// inSharedMemory returns where factors lie in shared memory. It writes those that are not there yet to the scratch memory.
+// inSharedMemory returns where factors lie in shared memory. It writes those that are not there yet to the scratch
+// memory.
 func (e *emitter) inSharedMemory(factors ...*held) []*sharedTile {
 	places, used := make([]*sharedTile, len(factors)), 0
 	for i, h := range factors {

@@ -25,12 +25,13 @@ func (p *product) groupSums(warps int) layout {
 		}
 		l.threads = append(l.threads, second)
 	}
-	l.registers = append(l.registers, newDealer(step{p.m, p.n}, slices.Concat(l.registers, l.threads)...).rest(across)...)
+	left := newDealer(step{p.m, p.n}, slices.Concat(l.registers, l.threads)...)
+	l.registers = append(l.registers, left.rest(across)...)
 	return l
 }
 
-// isFloat8 reports whether the tensor cores add these factors up with fewer digits than a float32 has. Then they get only
-// the sums of one operation, and the threads add those.
+// isFloat8 reports whether the tensor cores add these factors up with fewer digits than a float32 has. Then they get
+// only the sums of one operation, and the threads add those.
 func isFloat8(f ir.Factor) bool { return f == ir.FactorE4M3 || f == ir.FactorE5M2 }
 
 func (e *emitter) multiplyByGroups(p *product, sums, a, b *held) {

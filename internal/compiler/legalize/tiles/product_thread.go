@@ -59,8 +59,8 @@ func (e *emitter) multiplyByThreads(p *product, sums, a, b *held) {
 	e.Blocks[header].Unroll = 1
 }
 
-// threadFactor returns the elements of a factor as the type of the sums. It reads each when it is first asked for, which
-// keeps few in registers.
+// threadFactor returns the elements of a factor as the type of the sums. It reads each when it is first asked for,
+// which keeps few in registers.
 func (e *emitter) threadFactor(p *product, from *sharedTile, depthAxis, trip int) func(at step) *ir.Value {
 	own := step{p.m, p.n}
 	own[depthAxis] = 1

@@ -26,7 +26,8 @@ func (p *product) eightOf(axis int) []step {
 	return steps
 }
 
-// depthSteps returns the steps along k: those within a word, those of t, and that from a lane's first word to its second.
+// depthSteps returns the steps along k: those within a word, those of t, and that from a lane's first word to its
+// second.
 func (p *product) depthSteps(axis int) (word, lanes []step, second step) {
 	if p.factor == ir.FactorFloat64 { // nor can it tell the order along k, so a lane takes neighbours
 		return nil, powers(axis, 2, 8), along(axis, 1)

@@ -7,8 +7,8 @@ import (
 	"github.com/weft-gpu/weft/internal/compiler/ir"
 )
 
-// relay is the work of threads between two products in a loop, such as the softmax of attention. The tensor cores idle if
-// both warpgroups do that at the same time. So they take turns at it, and each multiplies while the other is there:
+// relay is the work of threads between two products in a loop, such as the softmax of attention. The tensor cores idle
+// if both warpgroups do that at the same time. So they take turns at it, and each multiplies while the other is there:
 //
 //	first group     product | relay   | product product | relay   | product
 //	second group              product | relay           | product product | relay

@@ -8,8 +8,8 @@ import (
 )
 
 // ring is shared memory for the next few results of some loads. Fetchers fill its stages in turn, as far ahead as there
-// is room, and the threads that compute empty them in the same order. Each stage has two mbarriers: one ends a phase when
-// the stage is full, and the other when all warps are done with it.
+// is room, and the threads that compute empty them in the same order. Each stage has two mbarriers: one ends a phase
+// when the stage is full, and the other when all warps are done with it.
 //
 // Both sides come to the loads in the program's order, and a stage is given back before its load comes round again.
 // So neither side can wait for ever.
@@ -216,7 +216,8 @@ func (e *emitter) placeIn(t turn, load *ir.Value) *sharedTile {
 	for _, earlier := range loads[:slices.Index(loads, load)] {
 		offset += roundUp(e.forms[earlier].bytes(), sharedAlign)
 	}
-	return &sharedTile{form: e.forms[load], inner: e.innerOf(load), address: e.Binary(ir.OpAdd, t.memory, e.word(offset))}
+	address := e.Binary(ir.OpAdd, t.memory, e.word(offset))
+	return &sharedTile{form: e.forms[load], inner: e.innerOf(load), address: address}
 }
 
 func (e *emitter) await(barrier, parity *ir.Value) {
@@ -252,7 +253,8 @@ func (e *emitter) awaitFactors() {
 	e.unawaited = nil
 }
 
-// awaitRoom makes a fetcher wait until a stage is empty. It is so at first, as the phase before the first counts as over.
+// awaitRoom makes a fetcher wait until a stage is empty. It is so at first, as the phase before the first counts as
+// over.
 func (e *emitter) awaitRoom(t turn) { e.await(t.empty, e.Binary(ir.OpXor, t.parity, e.word(1))) }
 
 // release gives the current stages of some rings back to the fetchers.

@@ -20,8 +20,8 @@ const (
 	reservedShared = 1 << 10
 )
 
-// sharedLimits returns the bytes of shared memory that a block should fill at most, and those that it can have. Code for
-// one architecture may also run on later ones of its family, which have less.
+// sharedLimits returns the bytes of shared memory that a block should fill at most, and those that it can have. Code
+// for one architecture may also run on later ones of its family, which have less.
 func (t *Target) sharedLimits() (wanted, most int) {
 	const small, large = 99 << 10, 227 << 10
 	switch {

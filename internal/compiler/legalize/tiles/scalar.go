@@ -85,7 +85,8 @@ func (e *emitter) elementAt(v *ir.Value) *ir.Value {
 	x := h.registers[0]
 	for i, candidate := range h.registers {
 		at := h.layout.position(i)
-		isWanted := e.Binary(ir.OpAnd, e.Binary(ir.OpEq, wanted[0], e.word(at[0])), e.Binary(ir.OpEq, wanted[1], e.word(at[1])))
+		isWanted := e.Binary(ir.OpAnd, e.Binary(ir.OpEq, wanted[0], e.word(at[0])),
+			e.Binary(ir.OpEq, wanted[1], e.word(at[1])))
 		x = e.Select(isWanted, candidate, x)
 	}
 

@@ -68,8 +68,8 @@ func (e *emitter) sharedAddress(t *sharedTile, at [2]*ir.Value) *ir.Value {
 	return e.Binary(ir.OpAdd, t.address, e.Binary(ir.OpXor, plain, permutation))
 }
 
-// further returns the address of the element that is a known step from another. The step must have no bit in common with
-// the other's position. Most of it then becomes a constant within the instruction.
+// further returns the address of the element that is a known step from another. The step must have no bit in common
+// with the other's position. Most of it then becomes a constant within the instruction.
 func (e *emitter) further(t *sharedTile, address *ir.Value, s step) *ir.Value {
 	offset := t.plainOffset(s)
 	offset ^= offset >> swizzleShift & t.swizzled()
@@ -139,7 +139,8 @@ func (e *emitter) writeShared(t *sharedTile, h *held) {
 		if how.matrices > 0 {
 			e.Intrinsic(intrinsic.StoreMatrices(how.matrices, how.transposed), operands...)
 		} else {
-			e.Intrinsic(intrinsic.StoreShared(pieceOf(t.elem, len(numbers))), append([]*ir.Value{isFirst}, operands...)...)
+			e.Intrinsic(intrinsic.StoreShared(pieceOf(t.elem, len(numbers))),
+				append([]*ir.Value{isFirst}, operands...)...)
 		}
 	}
 }
