@@ -4,6 +4,7 @@ Each line of the input is a case in JSON, and is answered by a line with its tim
 """
 
 import functools
+import itertools
 import json
 import statistics
 import sys
@@ -84,7 +85,7 @@ def median_ms(graph: torch.cuda.CUDAGraph) -> float:
         graph.replay()
         mark.record()
     torch.cuda.synchronize()
-    return float(statistics.median(a.elapsed_time(b) for a, b in zip(marks, marks[1:]))) / CALLS
+    return float(statistics.median(a.elapsed_time(b) for a, b in itertools.pairwise(marks))) / CALLS
 
 
 if __name__ == "__main__":
