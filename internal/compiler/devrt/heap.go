@@ -17,12 +17,18 @@ type arena struct {
 	held   [MaxTiers]uint32 // one more than the number of the slot that it holds in each tier, or 0
 }
 
-// StartHeap gives the thread the room in its frame. In a function of tiles, a thread may have had a heap before.
+// StartHeap gives the thread the room in its frame.
 func StartHeap(heap *Heap, room unsafe.Pointer) {
 	a := &local().arena
-	*a = arena{heap: *heap}
+	a.heap = *heap
 	a.next, a.left = room, min(FrameRoom, heapSize())
 	a.beyond = heapSize() - a.left
+}
+
+// RestartHeap is [StartHeap] for a function of tiles, where a thread may have had a heap before.
+func RestartHeap(heap *Heap, room unsafe.Pointer) {
+	local().arena = arena{}
+	StartHeap(heap, room)
 }
 
 // Allocate returns memory that is not cleared. Bytes must be a multiple of 8.

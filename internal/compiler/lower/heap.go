@@ -34,8 +34,12 @@ func (f *function) fitsInMemory(n *ir.Value, elem *layout) *ir.Value {
 
 // heapRuntime declares the functions that allocations turn into.
 func (l *lowerer) heapRuntime() *ir.HeapRuntime {
+	start := "StartHeap"
+	if l.ofTiles {
+		start = "RestartHeap"
+	}
 	return &ir.HeapRuntime{
-		Start:    l.runtime("StartHeap"),
+		Start:    l.runtime(start),
 		Allocate: l.runtime("Allocate"),
 		Regrow:   l.runtime("Regrow"),
 		End:      l.runtime("EndHeap"),
